@@ -148,7 +148,7 @@ def _many_tables(sweep: Sweep, surveyed: plan.Plan, args: argparse.Namespace) ->
     if prepared := many.prepared(found.outcomes):
         (say if args.format == "text" else note)(plain.wrap(prepared) + "\n")
     if found.across and args.format == "text":
-        _print_many(found.across)
+        _print_many(found, found.across)
     for caution in many.cautions(found.outcomes, by_table=True):
         note(caution)
     if name := records.post(sweep, found.outcomes):
@@ -166,10 +166,10 @@ def _print_one(session: Session, subject: Subject, output: str) -> None:
         note(plain.render(cautions))
 
 
-def _print_many(found: core.Across) -> None:
+def _print_many(findings: Findings, found: core.Across) -> None:
     for kind in found.kinds:
         chosen = core.contrasts(found.ladder(kind))
-        say(plain.wrap(" ".join(many.headline(found, kind, chosen))) + "\n")
+        say(plain.wrap(" ".join(many.headline(findings, kind, chosen))) + "\n")
         rows = found.study_table(kind, chosen).drop(columns=["se", "block", "not_converged"])
         terminal.say_table(rows, many.study_columns(kind, chosen), digits=5)
         say()

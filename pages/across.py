@@ -170,7 +170,7 @@ TABS = {
 def results(found: Findings, across: core.Across, answer: Any) -> None:
     view = choose_view(found, across)
     with answer:
-        sentence, detail = show.remember(wording.headline, across, view.kind, view.chosen)
+        sentence, detail = show.remember(wording.headline, found, view.kind, view.chosen)
         show.answer(wording.so_far(found) + sentence, detail)
     _, draw_tab = TABS[show.open_tab({tab: label for tab, (label, _) in TABS.items()})]
     with show.attempt():

@@ -179,7 +179,7 @@ def test_reversed_items_run_a_common_slope_both_ways_and_one_click_keys_them(vis
     frame["resp"] = frame["resp"].mask(frame["item"].isin(["i1", "i2"]), 1 - frame["resp"])
     seen = visit("compare", QUICKLY, table=stored("turned", frame), models="rasch,2pl")
     assert "2 items run against the rest (i1 and i2)" in seen.text
-    assert seen.answer.startswith("Use the 2PL")
+    assert seen.answer.startswith("Apply the key before you choose a model. As recorded, the 2PL")
     recorded, keyed = re.search(r"is (\S+) as recorded, and (\S+) with", seen.text).groups()
     assert float(recorded) > 0.02 > abs(float(keyed.replace("−", "-")))
     seen.click("Apply the suggested key")

@@ -5,8 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from itemlens.data import tables
+from itemlens.data.sweeps import outcomes
+from itemlens.data.sweeps.findings import Findings
 from itemlens.views import cells, text
 from itemlens.views.blocks import Chart, Choice, Column, Finding, Table, Text, flat
+from itemlens.views.wording import across
 
 from benchmarks.simulate import simulate
 from itemlens import core, load, page
@@ -184,3 +188,33 @@ def test_ends_stated_by_a_file_are_no_change_and_wordings_are_no_subscores(tmp_p
     assert "out of 25" in page("scores", tmp_path / "exam.csv").answer
     assert "Your changes" not in words(page("items", tmp_path / "exam.csv"))
     assert "report only the total" in page("scales", "psychtools_sai", tab="subscores").answer
+
+
+def test_a_gain_that_a_missing_key_inflates_is_not_called_large():
+    quick = {"items": "E*", "draws": 1, "folds": 3}
+    recorded = page("compare", "psychtools_bfi", **quick)
+    assert recorded.answer.startswith("Apply the key before you choose a model.")
+    assert "includes the cost of the missing key" in words(recorded)
+    assert not re.search("which is (large|worth)", words(recorded))
+    assert cautions(page("compare", "psychtools_bfi", tab="ladder", **quick))
+    assert cautions(page("models", "psychtools_bfi", items="E*", tab="criteria"))
+    keyed = page("compare", "psychtools_bfi", reverse="E1,E2", **quick)
+    assert keyed.answer.startswith("Use the") and "missing key" not in words(keyed)
+
+
+@pytest.mark.parametrize("reverse", [(), ("E1", "E2")])
+def test_nor_is_it_across_tables(reverse):
+    r = load("psychtools_bfi", items="E*", reverse=reverse)
+    result = core.compare(r, ["sumscore", "graded"], draws=1, folds=3)
+    outcome = outcomes.finished(tables.info("psychtools_bfi"), r, result)
+    found = Findings(None, {"E": outcome}, core.across({"E": result}))
+    sentence, detail = across.headline(found, "ordered", core.contrasts(result.models))
+    assert ("But E has items that run against the rest" in sentence) == (not reverse)
+    assert ("worth having" in detail) == bool(reverse)
+
+
+def test_a_chart_labels_the_very_figures_of_its_table():
+    shown = page("scales", "psychtools_bfi", tab="loadings")
+    drawn = shown.charts[0].data.pivot(index="item", columns="factor", values="loading")
+    table = shown.tables["loadings"]
+    assert (drawn.loc[table.index, table.columns].to_numpy() == table.to_numpy()).all()

@@ -70,4 +70,4 @@ def _clearest(items: pd.DataFrame) -> pd.DataFrame:
 
 def _cells(matrix: pd.DataFrame, column: str, value: str) -> pd.DataFrame:
     named = matrix.set_axis(as_text(matrix.index)).set_axis(as_text(matrix.columns), axis=1)
-    return named.stack().rename_axis(["item", column]).rename(value).round(3).reset_index()
+    return named.stack().rename_axis(["item", column]).rename(value).reset_index()

@@ -21,7 +21,7 @@ from ..wording import compare_details as details
 from ..wording import predictors, verdict
 from ..wording.scores import miskeys
 from .shared import reversal
-from .total import judged, offer_key, suspects
+from .total import judged, offer_beside, offer_key, suspects
 
 
 def draw(view: View) -> None:
@@ -41,7 +41,8 @@ def draw(view: View) -> None:
         "calibration": Tab("Calibration", _calibration),
         "folds": Tab("Folds and fits", _folds),
     }
-    view.tabs(tabs, result, opening=partial(_opening, view, result, done))
+    caution = partial(offer_beside, view) if _is_unkeyed(view) else None
+    view.tabs(tabs, result, opening=partial(_opening, view, result, done), caution=caution)
     view.ledger(result.ledger)
     view.method(wording.METHOD, python=done)
 
@@ -59,8 +60,13 @@ def compared(
     return result, done
 
 
+def _is_unkeyed(view: View) -> bool:
+    key = None if view.r.kind == "nominal" else judged(view).key
+    return bool(key and key.reverse)
+
+
 def _opening(view: View, result: core.Comparison, done: bool) -> None:
-    answer, detail = view.remember(verdict.headline, result)
+    answer, detail = view.remember(verdict.headline, result, _is_unkeyed(view))
     view.answer(_so_far(result, answer), detail)
     named = core.RUNGS[result.verdict.simplest]
     with view.group(), view.attempt(""), suppress(core.Unsuitable):
@@ -117,8 +123,10 @@ def _gains(view: View, result: core.Comparison) -> None:
         _figures(view, result, result.pairs, "every_pair")
     else:
         _figures(view, result, view.remember(wording.gains_table, result, chosen), "imv")
-    if view.live and result.draws == result.planned:
-        listed, pair = tuple(records.posted().items()), (chosen.baseline, chosen.featured)
+    pair = chosen.baseline, chosen.featured
+    inflated = _is_unkeyed(view) and predictors.needs_key(*pair)  # a sweep keys its tables
+    if view.live and result.draws == result.planned and not inflated:
+        listed = tuple(records.posted().items())
         about = view.analysis, result.outcome, pair
         if swept := view.compute(findings.swept_gains, listed, *about, doing="Reading the sweeps"):
             view.note(verdict.among_sweeps(result, pair, swept))

@@ -41,6 +41,8 @@ def draw(view: View) -> None:
         with view.attempt(""):
             other = _fitted(view, overlay)
             view.text(view.remember(wording.overlay_sentence, fit, other))
+            if other.traits.common_slope and not fit.traits.common_slope:
+                offer_beside(view)
     tabs = {
         "parameters": Tab("Parameters", _parameters, report=True),
         "curves": Tab("Curves", _curves),
@@ -223,6 +225,8 @@ def _criteria(view: View, fit: core.Fit, _: core.Fit | None) -> None:
     criteria = view.remember(core.information_criteria, *(fits or [fit]))
     with top:
         view.lead(wording.criteria_sentence(criteria))
+        if not fit.traits.common_slope and any(each.traits.common_slope for each in fits):
+            offer_beside(view)
     with view.grid(2):
         for name in ("aic", "bic"):
             view.chart(charts.criteria_chart, criteria, name, alt=f"Each model's {name.upper()}")

@@ -13,10 +13,10 @@ from ...data.sweeps.outcomes import Outcome
 from ...data.sweeps.plan import Plan, Sweep
 from ...data.sweeps.records import Record
 from ..blocks import Column
-from ..text import capital, count, number
+from ..text import agreeing, capital, count, number
 from ..theme import MODEL_NAMES
 from . import compare, compare_settings, overview, predictors
-from .predictors import THIRDS, imv, measure, name, size, step
+from .predictors import THIRDS, imv, measure, name, needs_key, size, step
 
 KINDS = {
     "options": "Multiple choice",
@@ -74,8 +74,10 @@ def title(record: Record) -> str:
     return f"{record.made}: {count(len(names), 'table')} ({listed(names, 2)}); {', '.join(how)}"
 
 
-def headline(found: core.Across, kind: str, chosen: core.Contrasts) -> tuple[str, str]:
+def headline(findings: Findings, kind: str, chosen: core.Contrasts) -> tuple[str, str]:
     """The featured gain over the tables of one kind, and the model most often called for."""
+    assert findings.across
+    found = findings.across
     outcome, predicting = next(iter(outcomes(kind).items()))
     table = found.study_table(kind, chosen)
     rows = found.gains(kind, outcome, [(chosen.baseline, chosen.featured)]).dropna(subset="imv")
@@ -99,6 +101,15 @@ def headline(found: core.Across, kind: str, chosen: core.Contrasts) -> tuple[str
         f"{' with several traits' * (scores != kind)}, with a median {measure(outcome)} of "
         f"{imv(typical)}{versus}."
     )
+    against = [label for label, outcome in findings.outcomes.items() if outcome.against]
+    if unkeyed := tuple(rows["table"][rows["table"].isin(against)]):
+        caveat = (
+            f"{agreeing(unkeyed, 'has', 'have')} items that run against the rest, which inflates "
+            "any gain over the sum score or a common slope."
+        )
+        if needs_key(chosen.baseline):  # so its size says little
+            return f"{sentence} But {caveat}", verdict
+        verdict += f" {caveat}"
     worth = (clear["imv"] >= core.WORTHWHILE_GAIN).sum()
     practice = f"That median is {size(typical)}. " * (2 * len(clear) > len(rows))
     practice += (

@@ -41,6 +41,12 @@ def size(gain: float) -> str:
     return "worth having" if gain < LARGE_GAIN else "large"
 
 
+def needs_key(*models: str) -> bool:
+    """Whether items that run against the rest spoil any of these. Subscale sums key themselves."""
+    rungs = [RUNGS[model] for model in models if not RUNGS[model].several_traits]
+    return any(rung.common_slope or rung.base.name == "sumscore" for rung in rungs)
+
+
 def measure(outcome: str) -> str:
     """What a gain on this outcome is called."""
     return "gain in density" if outcome == "density" else "IMV"

@@ -10,36 +10,43 @@ from ...core import RUNGS
 from ...core.errors import listed
 from ..text import capital, count, percent
 from ..theme import MODEL_NAMES
-from .predictors import MEANINGS, imv, measure, name, outcomes, size, step
+from .predictors import MEANINGS, imv, measure, name, needs_key, outcomes, size, step
 
 
-def headline(result: core.Comparison) -> tuple[str, str]:
-    """The answer in a sentence or two, and the qualifications."""
+def headline(result: core.Comparison, unkeyed: bool = False) -> tuple[str, str]:
+    """The answer and its qualifications. In an `unkeyed` table, items run against the rest."""
     verdict, predicting = result.verdict, outcomes(result.pairs["outcome"])
     simplest = verdict.simplest
+    meaning = f"{MODEL_NAMES[simplest]}: {MEANINGS[simplest]}."
     options = _option_contrasts(result) if "wrong" in predicting else None
     if not verdict.settled:
         answer, notes = _unsettled(result)
     elif simplest == "means":
         answer = "No model predicts usefully better than the item means, which ignore the person."
         notes = []
+    elif unkeyed and needs_key(*result.models) and not (options or RUNGS[simplest].several_traits):
+        answer = (
+            f"Apply the key before you choose a model. As recorded, {name(simplest)} "
+            f"{_why(result)}, but that may change."
+        )
+        notes = [meaning, _margin(result, unkeyed)]
     elif options and not RUNGS[simplest].several_traits:
         answer = f"Use {name(simplest)}."
         notes = [f"{capital(name(simplest))} ({MEANINGS[simplest]}) {_why(result)}."]
     else:
         answer = f"Use {name(simplest)}: it {_why(result)}."
         answer += " In practice the sum score does nearly as well." * _sum_suffices(result)
-        notes = [f"{MODEL_NAMES[simplest]}: {MEANINGS[simplest]}.", _margin(result)]
+        notes = [meaning, _margin(result, unkeyed)]
     if RUNGS[simplest].several_traits:
         answer = f"One score is not enough for these items. {answer}"
-        notes.append(_traits(result))
+        notes.append(_traits(result, unkeyed))
     elif options:
-        worth, figures = _worth(result, options)
+        worth, figures = _worth(result, options, unkeyed)
         answer, notes = f"{worth} {answer}", [figures, *notes, _right_or_wrong(result)]
     notes += [
         _shape(result) * bool(verdict.settled),
-        _unusable(result),
-        _times(result),
+        _unusable(result, unkeyed),
+        _times(result, unkeyed),
         _groups(result),
         unconverged(result),
         scope(result),
@@ -88,18 +95,23 @@ def _sum_suffices(result: core.Comparison) -> bool:
     return bool(core.gain(result, result.outcome, pair)["high"] < core.WORTHWHILE_GAIN)
 
 
-def _margin(result: core.Comparison) -> str:
+def _sized(gain: float, baseline: str, unkeyed: bool) -> str:
+    """A gain and how much it matters, unless a missing key may be all that it shows."""
+    if unkeyed and needs_key(baseline):
+        return f"{imv(gain)}, which includes the cost of the missing key"
+    return f"{imv(gain)}, which is {size(gain)}"
+
+
+def _margin(result: core.Comparison, unkeyed: bool) -> str:
     chosen, simplest = core.contrasts(result.models), result.verdict.simplest
     if simplest not in chosen.challengers or RUNGS[simplest].several_traits:
         return ""
     gain = core.gain(result, result.outcome, (chosen.baseline, simplest))["imv"]
-    return (
-        f"Its {measure(result.outcome)} over {name(chosen.baseline)} is {imv(gain)}, which is "
-        f"{size(gain)}."
-    )
+    sized = _sized(gain, chosen.baseline, unkeyed)
+    return f"Its {measure(result.outcome)} over {name(chosen.baseline)} is {sized}."
 
 
-def _traits(result: core.Comparison) -> str:
+def _traits(result: core.Comparison, unkeyed: bool) -> str:
     """What several scores gain over the best single one, and how much simpler ways keep."""
     fit = result.log_likelihood[result.log_likelihood["outcome"] == result.outcome]
     ranked, simplest = fit.sort_values("log_likelihood")["model"], result.verdict.simplest
@@ -116,7 +128,7 @@ def _traits(result: core.Comparison) -> str:
     ]
     sentence = (
         f"Its {measure(result.outcome)} over the best model with one score ({name(single[-1])}) is "
-        f"{imv(whole)}, which is {size(whole)}."
+        f"{_sized(whole, single[-1], unkeyed)}."
     )
     return sentence + f" Of that, you keep {listed(shares)}." * bool(shares)
 
@@ -135,7 +147,7 @@ def _shape(result: core.Comparison) -> str:
     return ""
 
 
-def _unusable(result: core.Comparison) -> str:
+def _unusable(result: core.Comparison, unkeyed: bool) -> str:
     best, simplest = result.verdict[:2]
     if RUNGS[best].usable or best == simplest:
         return ""
@@ -143,22 +155,23 @@ def _unusable(result: core.Comparison) -> str:
     if not row["low"] > 0:
         return ""
     return (
-        f"{capital(name(best))} gains a further {imv(row['imv'])}, which is {size(row['imv'])}, "
+        f"{capital(name(best))} gains a further {_sized(row['imv'], simplest, unkeyed)}, "
         "but is there only as a check and gives no scores."
     )
 
 
-def _times(result: core.Comparison) -> str:
+def _times(result: core.Comparison, unkeyed: bool) -> str:
     """Whether a person's other times help, beyond their other responses."""
     timed = next((RUNGS[model] for model in result.models if RUNGS[model].timed), None)
     if timed is None or timed.base.name not in result.models:
         return ""
     outcome = "score" if "score" in outcomes(result.pairs["outcome"]) else result.outcome
     row = core.gain(result, outcome, (timed.base.name, timed.name))
-    gain = f"added to {name(timed.base.name)}, they gain {imv(row['imv'])}"
+    gain = f"added to {name(timed.base.name)}, they gain"
     if row["low"] > 0:
-        return f"A person's other response times help: {gain}, which is {size(row['imv'])}."
-    return f"A person's other response times do not clearly help: {gain}."
+        sized = _sized(row["imv"], timed.base.name, unkeyed)
+        return f"A person's other response times help: {gain} {sized}."
+    return f"A person's other response times do not clearly help: {gain} {imv(row['imv'])}."
 
 
 def _groups(result: core.Comparison) -> str:
@@ -196,7 +209,7 @@ def _right_or_wrong(result: core.Comparison) -> str:
     return f"If only right or wrong matters, use {name(enough['simplest'])}."
 
 
-def _worth(result: core.Comparison, chosen: core.Contrasts) -> tuple[str, str]:
+def _worth(result: core.Comparison, chosen: core.Contrasts, unkeyed: bool) -> tuple[str, str]:
     """What a wrong answer is worth, in words and in figures."""
     pair = (chosen.baseline, chosen.featured)
     score, wrong = (core.gain(result, outcome, pair) for outcome in ("score", "wrong"))
@@ -205,7 +218,7 @@ def _worth(result: core.Comparison, chosen: core.Contrasts) -> tuple[str, str]:
         first = "Wrong answers make predictions of right or wrong worse"
     elif not score["low"] > 0:
         first = "What wrong answers add to predicting right or wrong cannot be told from nothing"
-    elif yardstick is not None and yardstick["low"] > 0:
+    elif yardstick is not None and yardstick["low"] > 0 and not unkeyed:  # which inflates it
         share = score["imv"] / yardstick["imv"]
         first = (
             f"Wrong answers add {'a little' if share < 0.5 else 'a good deal'} to predicting right "
