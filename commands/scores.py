@@ -13,6 +13,7 @@ from ..data.calibrations import open_calibration
 from ..views import export
 from ..views.wording import scores as wording
 from ..views.wording import total as total_wording
+from ..views.wording.terms import construct_type, terms_for
 from . import options, outputs
 from .terminal import note, progress
 
@@ -71,7 +72,8 @@ def run(args: argparse.Namespace) -> None:
     with progress("Scoring") as report:
         on: Any = "percent" if is_percent else args.cut_on
         sheet = core.mark_sheet(models, args.estimate, reporting, cut, on, report)
-    _notes(models, sheet, tests_drift=bool(anchors))
+    mark = terms_for(r, construct_type(tables.info(analysis.table, analysis.version))).mark
+    _notes(models, sheet, mark, tests_drift=bool(anchors))
 
     table = sheet.table if args.person is None else models.answers(args.person)
     if args.output:
@@ -99,11 +101,11 @@ def _analysis(args: argparse.Namespace, given: core.Calibration | None) -> Analy
         return options.pinned(args)
 
 
-def _notes(models: core.Scoring, sheet: core.MarkSheet, *, tests_drift: bool) -> None:
+def _notes(models: core.Scoring, sheet: core.MarkSheet, mark: str, *, tests_drift: bool) -> None:
     said = dict[str, None]()
     for name, scale in models.scales.items():
         marks, lead = sheet.scales[name], total_wording.of_scale(name)
-        lines = [lead + " ".join(wording.headline(scale, marks))]
+        lines = [lead + " ".join(wording.headline(scale, marks, mark))]
         if (decisions := marks.decisions) and decisions.n_close is not None:
             lines.append(f"{lead}The classification accuracy is {decisions.accuracy:.0%}.")
         lines += [lead + line for line in wording.cautions(scale)]

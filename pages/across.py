@@ -101,7 +101,7 @@ def who_gains(view: Selection) -> None:
             with st.container():
                 show.text(wording.thirds_sentence(rows, words))
                 if len(rows):
-                    alt = f"IMV within thirds of ability, in predicting {words}"
+                    alt = f"IMV within thirds of θ, in predicting {words}"
                     figure(view, f"thirds_{outcome}", alt, charts.thirds_chart, rows)
     show.download(
         "CSV", lambda: export.to_csv(view.across.thirds), f"imv_by_third{view.suffix}.csv"

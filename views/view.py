@@ -21,7 +21,7 @@ from .controls import Controls
 from .item_text import Wording
 from .script import Script
 from .text import shorten
-from .wording.terms import Terms, terms_for
+from .wording.terms import Terms, construct_type, terms_for
 from .wording.total import of_scale
 
 T = TypeVar("T")
@@ -114,7 +114,7 @@ class View(Controls):
 
     @property
     def terms(self) -> Terms:
-        return self.compute(terms_for, self.r)
+        return self.compute(terms_for, self.r, construct_type(self.subject.info))
 
     @property
     def wording(self) -> Wording:

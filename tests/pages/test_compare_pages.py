@@ -200,7 +200,7 @@ def test_a_sweep_by_hand_ignores_the_floors_and_groups_what_it_sets_aside(visit,
     seen = visit("across", SWEEP | query, sweep_preset="study")
     assert "4 tables to run. Nothing needs downloading." in seen.text
     seen.click("Run 4 tables")
-    assert "of 2 right-or-wrong tables" in seen.answer
+    assert "of 2 dichotomous tables" in seen.answer
     assert re.search(r"needs two scores an item \(2\): verbagg_lme4 and ratings1_sirt", seen.text)
     for tab, charts in {"ability": 1, "trends": 3, "verdicts": 1, "tables": 0}.items():
         other = visit("across", seen.query, tab=tab, binary_table="lsat7_mirt")
@@ -227,7 +227,7 @@ def test_a_failed_table_can_be_tried_again(visit, irw):
     assert "The download failed (1): sim_1" in visit("across", {"from": "command"}).text
     assert "The download failed (1): sim_1" in seen.run().text
     irw.faults.clear()
-    assert "of 1 right-or-wrong table" in seen.click("Try 1 table again").answer
+    assert "of 1 dichotomous table" in seen.click("Try 1 table again").answer
 
 
 def test_an_unfinished_sweep_says_so_and_a_finished_one_places_a_tables_gain(visit, home):

@@ -74,17 +74,17 @@ def test_the_charts_are_valid():
     parameters = wording.parameter_table(fit, fit.standard_errors(), "difficulty")
     for chart in [
         models.parameter_chart(parameters, "difficulty"),
-        models.curve_chart(misfit.observed, item, True, other),
-        models.information_chart(fit, information),
-        models.sem_chart(fit, information, core.information_curves(other, scale_of=fit)),
-        models.item_information_chart(fit, information, [item]),
-        models.conversion_chart(fit, core.score_table(fit), 1),
+        models.curve_chart(misfit.observed, item, True, "θ", other),
+        models.information_chart(information, None, "θ"),
+        models.sem_chart(information, core.information_curves(other, scale_of=fit), "θ"),
+        models.item_information_chart(information, [item], "θ"),
+        models.conversion_chart(fit, core.score_table(fit), 1, "θ"),
         models.criteria_chart(core.information_criteria(fit, other), "bic"),
         diagnostics.item_fit_chart(misfit),
         diagnostics.person_fit_chart(core.person_fit(fit)),
         diagnostics.q3_chart(core.local_dependence(fit)),
         diagnostics.dif_chart(found),
-        diagnostics.group_curves_chart(found, item),
+        diagnostics.group_curves_chart(found, item, "θ"),
     ]:
         with alt.data_transformers.disable_max_rows():
             assert chart.to_dict(validate=True)["datasets"]

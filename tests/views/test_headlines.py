@@ -198,7 +198,7 @@ def test_a_gain_that_a_missing_key_inflates_is_not_called_large():
     assert not re.search("which is (large|worth)", words(recorded))
     assert cautions(page("compare", "psychtools_bfi", tab="ladder", **quick))
     assert cautions(page("models", "psychtools_bfi", items="E*", tab="criteria"))
-    keyed = page("compare", "psychtools_bfi", reverse="E1,E2", **quick)
+    keyed = page("compare", "psychtools_bfi", reverse=["E1", "E2"], **quick)
     assert keyed.answer.startswith("Use the") and "missing key" not in words(keyed)
 
 
@@ -218,3 +218,16 @@ def test_a_chart_labels_the_very_figures_of_its_table():
     drawn = shown.charts[0].data.pivot(index="item", columns="factor", values="loading")
     table = shown.tables["loadings"]
     assert (drawn.loc[table.index, table.columns].to_numpy() == table.to_numpy()).all()
+
+
+def test_zeros_and_ones_are_marks_and_ability_only_where_something_says_it_is_a_test():
+    def said(source, **choices):
+        views = [("scores", "marks"), ("measures", "separation"), ("reliability", "halves")]
+        pages = [page(name, source, tab=tab, **choices) for name, tab in views]
+        pages += [page("compare", source, draws=1, folds=2, **choices)]
+        return " ".join(map(words, pages))
+
+    of_a_test, wide = r"\b(marks?|ability|easy|right or wrong)\b", load("lsat7_mirt").wide
+    assert not re.search(of_a_test, said(wide))
+    assert {*re.findall(of_a_test, said("lsat7_mirt"))} >= {"marks", "ability", "easy"}
+    assert page("scores", wide, blanks="wrong").answer.startswith("The marks")

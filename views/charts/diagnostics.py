@@ -8,7 +8,6 @@ from ...core.diagnostics.dif import DELTA_LIMITS, SMD_LIMITS
 from ...core.diagnostics.item_fit import NOTABLE_RMSD
 from .. import theme
 from ..wording import diagnostics as wording
-from ..wording.models import theta_title
 from .models import curve_chart, score_title
 from .parts import MOST_ROWS, Chart, banded_line, colour, dots, first_rows, heat_map, histogram
 
@@ -27,9 +26,9 @@ def item_fit_chart(result: core.ItemFit) -> Chart:
     )
 
 
-def misfit_chart(result: core.ItemFit, item: object) -> Chart:
+def misfit_chart(result: core.ItemFit, item: object, trait: str) -> Chart:
     categories = result.observed.fit.design.width > 2
-    return curve_chart(result.observed, item, categories, height=380)
+    return curve_chart(result.observed, item, categories, trait, height=380)
 
 
 def person_fit_chart(result: core.PersonFit) -> Chart:
@@ -84,8 +83,8 @@ def dif_chart(result: core.Dif) -> Chart:
     return chart
 
 
-def group_curves_chart(result: core.Dif, item: object) -> Chart:
-    matched = theta_title(result.fit) if result.match == "ability" else "Sum score"
+def group_curves_chart(result: core.Dif, item: object, trait: str) -> Chart:
+    matched = trait if result.match == "ability" else "Sum score"
     x = alt.X("match:Q", title=matched, scale=alt.Scale(zero=False, nice=False, padding=14))
     y = alt.Y("value:Q", title=score_title(result.fit), scale=alt.Scale(zero=False))
     colours = colour("group", (result.reference, result.focal))

@@ -1,4 +1,7 @@
-"""Charts of a fitted model: its parameters, curves, information and scores."""
+"""Charts of a fitted model: its parameters, curves, information and scores.
+
+`trait` is the title of the axis of θ.
+"""
 
 from collections.abc import Sequence
 
@@ -72,6 +75,7 @@ def curve_chart(
     observed: core.ObservedCurves,
     item: object,
     categories: bool,
+    trait: str,
     other: core.Fit | None = None,
     height: int = 400,
 ) -> Chart:
@@ -88,17 +92,17 @@ def curve_chart(
         title = "Probability of the " + ("option" if fit.traits.reads_options else "category")
     else:
         colours, title = model_colour(lines["model"], legend=len(fits) > 1), score_title(fit)
-    x = theta_axis(fit)
+    x = _theta_axis(trait)
     y = alt.Y("value:Q", title=title, scale=alt.Scale(zero=False, nice=False, padding=10))
     bars, seen = interval_dots(points, x, y, colours if categories else alt.value(theme.MUTED))
-    return alt.layer(bars, _dashes(lines, fit).encode(x, y, colours), seen, height=height)
+    return alt.layer(bars, _dashes(lines, fit.model).encode(x, y, colours), seen, height=height)
 
 
 def information_chart(
-    fit: core.Fit, information: core.Information, other: core.Information | None = None
+    information: core.Information, other: core.Information | None, trait: str
 ) -> Chart:
     """Test information. For options, the part that wrong answers add is shaded."""
-    layers = []
+    x, layers = _theta_axis(trait), []
     if "wrong_answers" in information.test:
         names = {"right_or_wrong": "Right or wrong", "wrong_answers": "Which wrong answer"}
         parts = information.test.melt("theta", list(names), "source", "part")
@@ -107,56 +111,53 @@ def information_chart(
             alt.Chart(parts.assign(source=parts["source"].map(names)))
             .mark_area(opacity=0.35)
             .encode(
-                x=theta_axis(fit),
+                x=x,
                 y=alt.Y("part:Q", title="Test information"),
                 fill=alt.Fill("source:N", scale=scale, title=None, legend=LEGEND),
                 order=alt.Order("source:O"),
             )
         )
     y = alt.Y("information:Q", title="Test information")
-    return alt.layer(
-        *layers, *_test_lines(fit, information, other, y, legend=not layers), height=340
-    )
+    return alt.layer(*layers, *_test_lines(information, other, x, y, legend=not layers), height=340)
 
 
-def sem_chart(
-    fit: core.Fit, information: core.Information, other: core.Information | None = None
-) -> Chart:
+def sem_chart(information: core.Information, other: core.Information | None, trait: str) -> Chart:
     """The standard error of measurement, over a histogram of the people's scores."""
     sem = information.test["sem"].dropna()
     top = min(sem.max(), 4 * sem.min()) if len(sem) else 1
+    x = _theta_axis(trait)
     y = alt.Y("sem:Q", title="SEM (line)", scale=alt.Scale(domain=[0, top]))
     people = information.people.rename(columns={"from": "theta"})
     bars = (
         alt.Chart(people)
         .mark_bar(color=theme.MUTED, opacity=0.3, binSpacing=1, orient="vertical")
         .encode(
-            x=theta_axis(fit).bin("binned"),
+            x=x.bin("binned"),
             x2=alt.X2("to:Q"),
             y=alt.Y("people:Q", title="People (bars)", axis=alt.Axis(orient="right", grid=False)),
             tooltip=tooltips(people, 2),
         )
     )
-    lines = alt.layer(*_test_lines(fit, information, other, y.axis(orient="left")))
+    lines = alt.layer(*_test_lines(information, other, x, y.axis(orient="left")))
     return alt.layer(bars, lines, height=340).resolve_scale(y="independent")
 
 
 def item_information_chart(
-    fit: core.Fit, information: core.Information, marked: Sequence[str]
+    information: core.Information, marked: Sequence[str], trait: str
 ) -> Chart:
     """The marked items' information, before that of the other most informative items."""
     best = information.items.nlargest(MOST_ROWS, "mean_information")["item"]
     lines = information.of(*dict.fromkeys([*marked, *best]))
     y = alt.Y("information:Q", title="Item information")
-    return family(lines, theta_axis(fit), y, marked, 320)
+    return family(lines, _theta_axis(trait), y, marked, 320)
 
 
-def conversion_chart(fit: core.Fit, table: core.ScoreTable, booklet: int) -> Chart:
+def conversion_chart(fit: core.Fit, table: core.ScoreTable, booklet: int, trait: str) -> Chart:
     rows = table.scores[table.scores["booklet"] == booklet].drop(columns="booklet")
     band = rows.assign(low=rows["theta"] - Z95 * rows["se"], high=rows["theta"] + Z95 * rows["se"])
     axis = alt.Axis(tickMinStep=1, tickCount=10, grid=False)
     x = alt.X("score:Q", title="Sum score", scale=alt.Scale(zero=False, nice=False), axis=axis)
-    y = alt.Y("theta:Q", title=f"{wording.theta_title(fit)}, with its 95% band")
+    y = alt.Y("theta:Q", title=f"{trait}, with its 95% band")
     return alt.layer(rule(y=0), *banded_line(band, x, y, alt.value(fit.traits.colour)), height=400)
 
 
@@ -172,9 +173,9 @@ def criteria_chart(table: pd.DataFrame, criterion: str) -> Chart:
     ).properties(height=alt.Step(32))
 
 
-def theta_axis(fit: core.Fit) -> alt.X:
+def _theta_axis(title: str) -> alt.X:
     axis = alt.Axis(tickCount=8, grid=False)
-    return alt.X("theta:Q", title=wording.theta_title(fit), scale=alt.Scale(nice=False), axis=axis)
+    return alt.X("theta:Q", title=title, scale=alt.Scale(nice=False), axis=axis)
 
 
 def score_title(fit: core.Fit) -> str:
@@ -184,9 +185,9 @@ def score_title(fit: core.Fit) -> str:
 
 
 def _test_lines(
-    fit: core.Fit,
     information: core.Information,
     other: core.Information | None,
+    x: alt.X,
     y: alt.Y,
     legend: bool = True,
 ) -> list[alt.Chart]:
@@ -195,15 +196,15 @@ def _test_lines(
     colours = model_colour(lines["model"], legend=legend and other is not None)
     unseen = alt.Chart(lines).mark_circle(size=150, opacity=0, clip=True)
     return [
-        _dashes(lines, fit).encode(x=theta_axis(fit), y=y, color=colours),
-        unseen.encode(x=theta_axis(fit), y=y, tooltip=tooltips(lines, 2)),
+        _dashes(lines, information.model).encode(x=x, y=y, color=colours),
+        unseen.encode(x=x, y=y, tooltip=tooltips(lines, 2)),
     ]
 
 
-def _dashes(lines: pd.DataFrame, fit: core.Fit) -> alt.Chart:
-    """Lines that are solid for this fit and dashed for any other."""
+def _dashes(lines: pd.DataFrame, model: str) -> alt.Chart:
+    """Lines that are solid for this model and dashed for any other."""
     dash = either("datum.overlaid", [6, 4], [1, 0])
-    chart = alt.Chart(lines.assign(overlaid=lines["model"] != fit.model))
+    chart = alt.Chart(lines.assign(overlaid=lines["model"] != model))
     return chart.mark_line(strokeWidth=2.5, clip=True).encode(
         strokeDash=dash, detail=alt.Detail("model:N")
     )

@@ -15,6 +15,7 @@ from ..view import Tab, View
 from ..wording import diagnostics as dif_wording
 from ..wording import groups as wording
 from ..wording.groups import COLUMNS
+from ..wording.models import theta_title
 from .shared import open_item
 from .total import answer, offer_beside
 from .waves import every_wave
@@ -236,6 +237,7 @@ def _mantel_haenszel(view: View, settings: Settings, pair: Settings, top: Any) -
             view.chart(dif_charts.dif_chart, result, alt="Each item's DIF", pick=open_item)
             with view.group():
                 item = view.select("Item", tested, "item")
-                view.chart(dif_charts.group_curves_chart, result, item, alt=f"{item}, by group")
+                alt, trait = f"{item}, by group", theta_title(fit, view.terms)
+                view.chart(dif_charts.group_curves_chart, result, item, trait, alt=alt)
     view.table(ranked, "dif", dif_wording.COLUMNS)
     view.ledger(result.ledger)

@@ -5,7 +5,7 @@ from ..charts import diagnostics as charts
 from ..view import View
 from ..wording import diagnostics as wording
 from ..wording.diagnostics import COLUMNS
-from ..wording.models import curve_note
+from ..wording.models import curve_note, theta_title
 from .shared import open_item
 
 
@@ -17,8 +17,10 @@ def item_fit(view: View, fit: core.Fit, _: core.Fit | None) -> None:
         view.chart(charts.item_fit_chart, result, alt="Each item's RMSD", pick=open_item)
         with view.group():
             item = view.select("Item", ranked["item"], "item")
-            alt = f"The curves of {item}"
-            view.chart(charts.misfit_chart, result, item, alt=alt, note=curve_note(fit, None))
+            alt, trait = f"The curves of {item}", theta_title(fit, view.terms)
+            view.chart(
+                charts.misfit_chart, result, item, trait, alt=alt, note=curve_note(fit, None)
+            )
     view.table(ranked, "item_fit", COLUMNS)
     view.ledger(result.ledger)
 

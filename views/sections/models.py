@@ -147,7 +147,8 @@ def _curves(view: View, fit: core.Fit, other: core.Fit | None) -> None:
     with top:
         view.lead(view.remember(wording.curve_sentence, fit, item))
     alt, note = f"The curves of {item}", wording.curve_note(fit, other)
-    view.chart(charts.curve_chart, observed, item, categories, other, alt=alt, note=note)
+    trait = wording.theta_title(fit, view.terms)
+    view.chart(charts.curve_chart, observed, item, categories, trait, other, alt=alt, note=note)
     seen = core.ObservedCurves.shares if categories else core.ObservedCurves.means
     view.table(view.remember(seen, observed, item), "observed", COLUMNS, digits=2)
 
@@ -155,18 +156,21 @@ def _curves(view: View, fit: core.Fit, other: core.Fit | None) -> None:
 def _information(view: View, fit: core.Fit, other: core.Fit | None) -> None:
     information = view.compute(core.information_curves, fit)
     rival = other and view.compute(core.information_curves, other, scale_of=fit)
+    trait = wording.theta_title(fit, view.terms)
     view.lead(*view.remember(wording.information_sentence, fit, information))
     if "nested" in _suitable(view) and not fit.traits.reads_options:
         both = {"model": "nested", "overlay": fit.model}
         view.add(Action("See what wrong answers add", options=both))
     with view.grid(2):
-        view.chart(charts.information_chart, fit, information, rival, alt="Test information")
+        view.chart(charts.information_chart, information, rival, trait, alt="Test information")
         alt = "The standard error, over people's scores"
-        view.chart(charts.sem_chart, fit, information, rival, alt=alt)
+        view.chart(charts.sem_chart, information, rival, trait, alt=alt)
     if view.live:
         best = list(information.items.nlargest(3, "mean_information")["item"])
         marked = view.several("Highlight", information.items.item, "mark", best, max_selections=9)
-        view.chart(charts.item_information_chart, fit, information, marked, alt="Item information")
+        view.chart(
+            charts.item_information_chart, information, marked, trait, alt="Item information"
+        )
     view.table(information.items, "item_information", COLUMNS, digits=2, reported=0)
     view.download("The test's curve", lambda: export.to_csv(information.test), "information.csv")
 
@@ -199,7 +203,8 @@ def _scores(view: View, fit: core.Fit, _: core.Fit | None) -> None:
             booklet = view.select("Booklet", names, "booklet", width=340)
         view.text(wording.conversion_sentence(view.r, fit, conversion, booklet))
         with view.grid(2):
-            view.chart(charts.conversion_chart, fit, conversion, booklet, alt="θ by sum score")
+            alt, trait = "θ by sum score", wording.theta_title(fit, view.terms)
+            view.chart(charts.conversion_chart, fit, conversion, booklet, trait, alt=alt)
             rows = view.remember(wording.booklet_scores, conversion, booklet)
             name = f"{fit.model}_score_table" + f"_booklet_{booklet}" * (
                 len(conversion.booklets) > 1

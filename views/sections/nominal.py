@@ -10,7 +10,7 @@ from ..blocks import Action, Editor, Link, Text
 from ..text import number, percent, shorten
 from ..view import Tab, View
 from ..wording import overview as overview_wording
-from ..wording.models import COLUMNS, theta_sentence
+from ..wording.models import COLUMNS, theta_sentence, theta_title
 from . import compare, overview
 from .total import suspects
 
@@ -111,7 +111,8 @@ def _curves(view: View, fit: core.Fit) -> None:
     observed = view.compute(core.observed_curves, fit, doing="Tracing the observed proportions")
     item = view.select("Item", fit.responses.items, "item", width=260)
     view.lead("Lines are the model's chances of each option, and dots the shares observed.")
-    view.chart(charts.models.curve_chart, observed, item, True, alt=f"The curves of {item}")
+    alt, trait = f"The curves of {item}", theta_title(fit, view.terms)
+    view.chart(charts.models.curve_chart, observed, item, True, trait, alt=alt)
     shares = view.remember(core.ObservedCurves.shares, observed, item)
     view.table(shares, "observed", COLUMNS, digits=2)
 

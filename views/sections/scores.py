@@ -122,7 +122,7 @@ def _sheet(view: View, models: core.Scoring) -> tuple[core.MarkSheet, str]:
         if scale != "theta":
             with view.attempt(""):
                 settings["reporting"] = wording.reporting_of(scale)
-    about = "The lowest passing mark or score. Write 60% for a percent."
+    about = "The lowest passing score. Write 60% for a percent."
     typed = view.field("Cut score", "cut", placeholder="None", width=110, help=about)
     plain = view.compute(core.mark_sheet, models, **settings, doing="Scoring everyone")
     with view.attempt(""):
@@ -155,7 +155,8 @@ def _caution(view: View, scale: core.ScaleModel) -> None:
 
 def _answer(view: View, models: core.Scoring, sheet: core.MarkSheet, name: str) -> None:
     scale, marks = models.scales[name], sheet.scales[name]
-    sentence, detail = view.compute(wording.headline, scale, marks, doing="Looking for scales")
+    about = scale, marks, view.terms.mark
+    sentence, detail = view.compute(wording.headline, *about, doing="Looking for scales")
     view.answer(total_wording.of_scale(name) + sentence, detail)
     view.warning(*(str(step) for step in marks.ledger.major if step not in view.r.ledger.entries))
     doing = "Checking the key"
@@ -186,7 +187,8 @@ def _marks(view: View, models: core.Scoring, sheet: core.MarkSheet, name: str) -
         view.table(sheet.table, "scores", columns, digits=2, of_people=True, reported=2_000)
     if view.names_people:
         others = "The CSV has every scale." * (len(sheet.scales) > 1 and view.picks)
-        view.note(f"{wording.table_note(marks, models.scales[name].responses)} {others}".strip())
+        basis = wording.table_note(marks, models.scales[name].responses, mark)
+        view.note(f"{basis} {others}".strip())
     else:
         view.note("People are listed only in a report that names them.")
 

@@ -6,6 +6,7 @@ from ..blocks import Action, Link
 from ..charts import times as charts
 from ..view import View
 from ..wording import times as wording
+from ..wording.terms import TEST
 
 _ALL = "*"
 
@@ -34,7 +35,8 @@ def draw(view: View, _: core.ItemReview) -> None:
         aside = "They are set aside everywhere but on this tab." * (share == applied)
         view.lead(wording.sentence(times, r.kind == "binary"), aside)
     curve = view.remember(core.ResponseTimes.curve, times, None if item == _ALL else item)
-    score = "Share right" if r.kind == "binary" else "Mean score, from 0 to 1"
+    is_test = r.kind == "binary" and view.terms == TEST
+    score = "Share right" if is_test else "Mean score, from 0 to 1"
     with view.grid(2, 340):
         view.chart(charts.spread_chart, curve, share, alt="How long responses take")
         view.chart(charts.accuracy_chart, curve, share, score, alt="The score against the time")

@@ -20,7 +20,7 @@ from .predictors import THIRDS, imv, measure, name, needs_key, size, step
 
 KINDS = {
     "options": "Multiple choice",
-    "binary": "Right or wrong",
+    "binary": "Scored 0 or 1",
     "ordered": "Rating scales",
     "continuous": "Continuous",
 }
@@ -44,7 +44,7 @@ WINS_COLUMNS = {"simplest": "Simplest adequate on", "best": "Best on"}
 
 _OUTCOMES = {"options": ["score", "option", "wrong"], "binary": ["score"], "ordered": ["option"]}
 _OUTCOMES |= {"continuous": ["density"], "nominal": ["option"]}
-_NOUNS = {"options": "multiple-choice", "binary": "right-or-wrong", "ordered": "rating-scale"}
+_NOUNS = {"options": "multiple-choice", "binary": "dichotomous", "ordered": "rating-scale"}
 _NOUNS["nominal"] = "keyless"
 _TRENDS = {"persons": "people", "items": "items", "correct": "mean score"}
 

@@ -14,7 +14,7 @@ from ...core.irt.summary import WEAK_PRIORS
 from ..text import agreeing, capital, count, item_name, number, p_value, percent
 from ..theme import MODEL_NAMES
 from .findings import FEW_PEOPLE
-from .terms import terms_for
+from .terms import Terms
 
 METHOD = r"""
 Models are fitted by marginal maximum likelihood with a normal trait $\theta$, unless they are
@@ -106,11 +106,11 @@ def named(model: str) -> str:
     return _MODELS[model].phrase if ":" in model else f"the {_MODELS[model].label} model"
 
 
-def theta_title(fit: core.Fit) -> str:
+def theta_title(fit: core.Fit, terms: Terms) -> str:
     if fit.traits.peaked:
         return "Position θ (SDs)"
     unit = "logits" if fit.traits.common_slope else "SDs"
-    return f"{capital(terms_for(fit.responses).trait)} θ ({unit})"
+    return f"{capital(terms.trait)} θ ({unit})"
 
 
 def overall_fit(fit: core.Fit) -> core.AbsoluteFit | None:

@@ -57,6 +57,8 @@ def outcomes(present: Iterable[str]) -> dict[str, str]:
     found = set(present)
     if found == {"option"}:
         return {"option": "the category chosen"}
+    if found == {"score"}:  # without options, nothing says that a 1 is a right answer
+        return {"score": "the responses"}
     if found == {"score", "option"}:  # agree or disagree, pooled and then averaged over items
         return {"score": "all responses", "option": "each item's responses"}
     return {outcome: words for outcome, words in _PREDICTING.items() if outcome in found}

@@ -12,7 +12,6 @@ from ..blocks import Column
 from ..headings import Headings
 from ..text import agreeing, capital, count, number, percent, shorten
 from .measures import disconnected
-from .terms import terms_for
 from .total import caveat, high_score, unkeyed
 
 METHOD = r"""
@@ -46,7 +45,7 @@ EXPLANATIONS = {
     "Reliability": "The share of the variance in the model's scores that is not error.",
     "Too close": "Their 95% interval reaches the cut: another test could go the other way.",
     "Accuracy": "The share of people expected to be on the side of the cut where they belong.",
-    "Unusual": "People with odd answers, such as easy ones wrong and hard ones right. 1% is usual.",
+    "Unusual": "People who score on the items where few do, and not where most do. 1% is usual.",
 }
 ANSWER_COLUMNS: Headings = {"option": "Chose", "resp": "Score"}
 DRIFT_COLUMNS: Headings = {
@@ -105,9 +104,8 @@ def columns(table: pd.DataFrame, scales: list[str], shown: str, mark: str) -> He
     return {name: visible.get(name) for name in table}
 
 
-def headline(scale: core.ScaleModel, marks: core.ScaleMarks) -> tuple[str, str]:
+def headline(scale: core.ScaleModel, marks: core.ScaleMarks, mark: str) -> tuple[str, str]:
     """The answer and a quieter line. Marks that mean little give way to the reason."""
-    mark = terms_for(scale.responses).mark
     said, fit = _marks_sentence(marks, mark, scale.responses.n_items), scale.fit
     if scale.given and not scale.reference:  # a calibration has settled the scale and its key
         return said, source(scale)
@@ -239,11 +237,11 @@ def figures(marks: core.ScaleMarks) -> dict[str, str]:
     return shown
 
 
-def table_note(marks: core.ScaleMarks, r: core.Responses) -> str:
+def table_note(marks: core.ScaleMarks, r: core.Responses, mark: str) -> str:
     if r.density == 1 or "percent" not in marks.table or "adjusted" in marks.table:
         return ""
     if marks.test:
-        return "An unanswered item earns nothing in the mark and percent. θ leaves it out."
+        return f"An unanswered item adds nothing to the {mark} and percent. θ leaves it out."
     return (
         "The percent is of the items that each person answered, and the chart prorates their sum."
     )
