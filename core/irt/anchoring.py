@@ -17,7 +17,7 @@ from .covariance import assemble, check_size, inverse
 from .design import Design
 from .em import Update, em
 from .estimate import EXACT, GridEstimate, with_priors_if_needed
-from .formats import blocks_of, family_of, models_by_item
+from .formats import blocks_of, family_of, models_named
 from .marginal import MarginalModel
 from .parameters import Parameters
 from .population import ItemStep, OneFactor
@@ -75,9 +75,10 @@ def with_calibration(
     """The calibrated items, and with a `model` the others too, and each one's held parameters."""
     known = calibration.by_name
     items = {name: known[name] for name in as_text(r.items) if name in known and known[name].model}
-    models = {} if model is None else models_by_item(r, model)
+    named = {} if model is None else models_named(r, model)
+    models = dict.fromkeys(as_text(r.items), named) if isinstance(named, Model) else named
     models |= {name: IRT_MODELS[str(item.model)] for name, item in items.items()}
-    family, others = family_of(models.values()), ~as_text(r.items).isin(items)
+    family, others = family_of(models), ~as_text(r.items).isin(items)
     if model is not None:
         check_model(r, replace(family, fewest_items=1))
     if model is not None and (others & (r.categories.sizes > 1)).any():

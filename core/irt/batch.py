@@ -38,7 +38,7 @@ def maximise_each(
 ) -> list[Found]:
     """EM from each start. Those with the same grid go together, which changes no result."""
     alike, found, design = defaultdict(list), {}, starts[0].quadrature.design
-    control = control.for_table(design.n_persons, design.n_items)
+    control = control.for_table(design.people, design.n_items)
     for k, start in enumerate(starts):
         grid = start.quadrature
         room = max(_ENTRIES_AT_ONCE // (grid.blocks.present.size * grid.points), 1)

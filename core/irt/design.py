@@ -17,6 +17,7 @@ UNSEEN_COUNT = 0.5  # responses credited to a category that nobody chose, so tha
 _PEOPLE_PER_BLOCK = 1024  # keeps a block's posteriors in the processor's cache
 _SPARSE_BELOW = 0.05  # share of ones under which sparse products beat dense ones
 _PACKED_ABOVE = 1 << 24  # entries; larger matrices are kept as bits between steps
+_PATTERNS = 5  # possible ones for each person; with more, few recur
 _SUBSAMPLE_CELLS, _SUBSAMPLE_PER_ITEM = 500_000, 500
 
 
@@ -118,6 +119,22 @@ class Design:
             return self
         return self.take(slice(None, None, stride))
 
+    def patterns(self) -> "Design":
+        """Each response pattern once, weighted by its people, where a short test has few.
+
+        Everyone must have a response, and no weight yet.
+        """
+        if np.log(self.sizes).sum() > np.log(_PATTERNS * self.n_persons):
+            return self
+        # A pattern is a number with a digit for each item, which is 0 where there is no response.
+        digits = np.outer(np.cumprod(np.append(1, self.sizes[:-1] + 1)), 1 + np.arange(self.width))
+        keys = [
+            np.add.reduceat(digits.take(self.slots(cells)), firsts)
+            for _, cells, firsts in self.cells_by_block()
+        ]
+        _, first, counts = np.unique(np.concatenate(keys), return_index=True, return_counts=True)
+        return replace(self.take(first), weights=counts.astype(float))
+
     def take(self, people: slice | Ints) -> "Design":
         counts = self.answered[people]
         cells = runs(self.starts[:-1][people], counts)
@@ -162,6 +179,12 @@ class Design:
     def blocks(self) -> Iterator[slice]:
         # In a bank, a block's share of the work on items outweighs the cache.
         return spans(self.n_persons, self.block_size or max(_PEOPLE_PER_BLOCK, 4 * self.n_items))
+
+    def cells_by_block(self) -> Iterator[tuple[slice, slice, Ints]]:
+        """Each block's people, their cells, and where among those each person's start."""
+        for people in self.blocks():
+            first = self.starts[people.start]
+            yield people, slice(first, self.starts[people.stop]), self.starts[people] - first
 
     def forget_indicators(self) -> None:
         self._kept.clear()

@@ -31,7 +31,7 @@ class Control:
     ahead: bool = False  # judge the gain left after the last leap, by how fast gains are falling
     per_item: float = 0.0  # the gain that each item beyond the number of people may leave
 
-    def for_table(self, people: int, items: int) -> "Control":
+    def for_table(self, people: float, items: int) -> "Control":
         """A tolerance for each person would ask ever more of each item as they grow in number."""
         surplus = self.per_item * (items / people - 1)
         if surplus <= self.tolerance:

@@ -25,6 +25,7 @@ QUICK = Control(3e-7, np.float32, fewest_points=24, to_predict=True, per_item=5e
 # A coarse grid cannot judge a steep slope, so a coarse fit stops at one.
 _COARSE = Control(3e-4, np.float32, fewest_points=21, steps=40, steepest=5.0, per_item=5e-3)
 FEW_NODES, _FINEST = 24, 4001  # of a grid that interpolates
+_SMALL = 8_000  # cells, with which a step is mostly overhead on any grid
 _ONLY_COARSE = replace(_COARSE, tolerance=1e-5)
 # A grid for prediction: its reach, and its spacing in the narrowest posterior's SDs, as chosen and
 # at most. The trapezoid rule's error for that posterior is 2 exp(-2 pi^2 / spacing^2).
@@ -151,8 +152,9 @@ def _best_starts(
         rivals.append(starts)
     firsts, samples = [starts[0] for starts in rivals], [grid.design.subsample() for grid in grids]
     alone = all(len(starts) == 1 for starts in rivals)
-    if alone and control.to_predict and not points and samples[0] is grids[0].design:
-        return firsts  # its own grid is nearly as coarse
+    nearly_as_coarse = control.to_predict and not points and samples[0] is grids[0].design
+    if alone and (nearly_as_coarse or len(grids[0].design.item) < _SMALL):
+        return firsts
 
     coarse = []
     for grid, sample, starts, peak in zip(grids, samples, rivals, _peaks(firsts), strict=True):
@@ -221,13 +223,10 @@ def _estimates(
     parameters: Parameters, ends: Sequence[Found], control: Control
 ) -> list[GridEstimate]:
     blocks, estimates = ends[0].quadrature.blocks, []
-    backward = _against_the_score(blocks, ends) & (not ends[0].population.free)
+    backward = [False] * len(ends) if ends[0].population.free else _against_the_score(blocks, ends)
     for end, reflect in zip(ends, backward, strict=True):
-        quadrature, params, sd = (
-            end.quadrature,
-            end.params,
-            max(abs(float(end.population.sd)), 1e-6),
-        )
+        quadrature, params = end.quadrature, end.params
+        sd = max(abs(float(end.population.sd)), 1e-6)
         grid = quadrature.grid(sd).normalised()
         if end.population.counterweight:
             params = _standardised(blocks, params, quadrature.design, grid)
@@ -292,18 +291,17 @@ def _standardised(blocks: ItemBlocks, params: Floats, design: Design, grid: Grid
     """The same curves, for abilities whose mean is 0 and whose variance is 1 among these people."""
     found = posteriors(design, blocks.log_probabilities(params, grid.nodes), blocks.kin, grid)
     weights = np.hstack([block.posterior for block in found]).mean(1)
-    mean = float(weights @ grid.nodes)
-    return blocks.rescale(params, mean, float(weights @ (grid.nodes - mean) ** 2) ** 0.5)
+    return blocks.rescale(params, *grid.mean_and_sd(weights))
 
 
-def _against_the_score(blocks: ItemBlocks, ends: Sequence[Found]) -> Mask:
+def _against_the_score(blocks: ItemBlocks, ends: Sequence[Found]) -> list[bool]:
     """Which fits' abilities point the other way from the score, and need reflecting."""
     grid = Grid.even(13, 3.0)
     p = np.exp(blocks.log_probabilities(np.array([end.params for end in ends]), grid.nodes))
-    answered = np.array([end.quadrature.design.totals.sum(1) for end in ends])
+    answered = np.array([end.quadrature.design.weighted_totals.sum(1) for end in ends])
     rise = np.vecmat(answered, p @ (grid.nodes * grid.weights))
     lean = rise[:, 0] if blocks.blocks[0].model.reads_options else rise @ np.arange(p.shape[2])
-    return lean < 0
+    return (lean < 0).tolist()
 
 
 def _unseen(design: Design, scales: Ints) -> Mask:

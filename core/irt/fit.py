@@ -22,9 +22,7 @@ from .drift import drift_table
 from .estimate import GridEstimate
 from .factors.covariance import factor_covariance
 from .factors.estimate import FactorEstimate, standardised
-from .groups.people import (
-    EVERYONE,
-)
+from .groups.people import EVERYONE
 from .groups.reported import Reported, plausible_values
 from .item_table import by_item, flat_items, item_table
 from .registry import Model
@@ -60,11 +58,11 @@ class Fit:
     n_parameters: int
     n_persons: int
     latent_variance: float
-    reliabilities: pd.Series = field(repr=False)
     items: pd.DataFrame = field(repr=False)
     scores: pd.DataFrame = field(repr=False)
     trace: tuple[float, ...] = field(repr=False)
     ledger: Ledger = field(repr=False)
+    _reliabilities: Floats = field(repr=False)
     _traits: Model = field(repr=False)
     _table: Responses = field(repr=False)
     _coding: Coding = field(repr=False)
@@ -165,8 +163,12 @@ class Fit:
         return pd.DataFrame(self._estimate.population.correlations, names, self.factors)
 
     @property
+    def reliabilities(self) -> pd.Series:
+        return pd.Series(self._reliabilities, self.factors)
+
+    @property
     def marginal_reliability(self) -> float:
-        return float(self.reliabilities.item()) if len(self.factors) == 1 else np.nan
+        return float(self._reliabilities.item()) if len(self.factors) == 1 else np.nan
 
     @property
     def responses(self) -> Responses:
@@ -314,4 +316,4 @@ def scores_by_id(
     for name, mean, sd in zip(names, theta.T, se.T, strict=True):
         end = f"_{name}" * (len(names) > 1)
         columns |= {f"theta{end}": np.append(mean, none), f"se{end}": np.append(sd, none)}
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)

@@ -20,7 +20,7 @@ from .factors.estimate import FactorEstimate, estimate_factors
 from .factors.structure import Factors, check_items, factors_named, structure_of
 from .fit import Fit
 from .flexible import FLEXIBLE_EXACT, with_flexible_ability
-from .formats import blocks_of, family_of, models_by_item
+from .formats import blocks_of, family_of, models_named
 from .groups.estimate import START, estimate_groups
 from .groups.people import (
     CLUSTER,
@@ -96,8 +96,7 @@ def fit(
         if form or general or factors != 1:
             raise Unsuitable("Anchors hold one factor. Fit each scale by itself.")
         return _fit_anchored(r, model, anchors, points, priors, progress)
-    models = models_by_item(r, model)
-    family = family_of(models.values())
+    family = family_of(models := models_named(r, model))
     check_model(r, family)
     if group or predictors:
         check_rising(family)
@@ -113,7 +112,8 @@ def fit(
         factors = factors_named(r, form)
     check_items(r.items, factors, general)
     coding = code(r, family.reads)
-    check_model(coding.responses, family)
+    if coding.responses is not r:
+        check_model(coding.responses, family)
     members = blocks_of(models, coding.responses.items, coding.design.sizes)
     if not family.curves and (general or factors != 1):
         raise Unsuitable("Several factors take one model for all the items.")
@@ -137,7 +137,7 @@ def fit(
         else:
             [fitted] = estimate(
                 members,
-                [design],
+                [design.patterns()],
                 coding.scales,
                 [stats],
                 weak_priors=weak,

@@ -52,8 +52,7 @@ def with_flexible_ability(
 
 def _standardised(normal: GridEstimate, end: Found) -> FlexibleEstimate:
     grid: Grid = end.quadrature.grid(1).under(end.population)
-    mean = float(grid.weights @ grid.nodes)
-    sd = float(grid.weights @ (grid.nodes - mean) ** 2) ** 0.5
+    mean, sd = grid.mean_and_sd(grid.weights)
     return replace(
         FlexibleEstimate(**vars(normal)),
         params=normal.blocks.rescale(end.params, mean, sd),

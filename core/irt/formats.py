@@ -47,11 +47,11 @@ def mixed_models(r: Responses, guessable: Collection[object] | None = None) -> d
     return dict(zip(r.items, np.where(marked, "3pl", "gpcm").tolist(), strict=True))
 
 
-def models_by_item(r: Responses, model: str | Mapping[Any, str]) -> dict[str, Model]:
-    """By each item's name as text. An item whose scores do not vary needs none."""
+def models_named(r: Responses, model: str | Mapping[Any, str]) -> Model | dict[str, Model]:
+    """One for all, or by each item's name as text. An item whose scores do not vary needs none."""
     if isinstance(model, str):
         if model.strip().casefold() != MIXED.name:
-            return dict.fromkeys(as_text(r.items).tolist() or [""], model_named(model, IRT_MODELS))
+            return model_named(model, IRT_MODELS)
         model = mixed_models(r)
     models = {label_text(item): model_named(name, IRT_MODELS) for item, name in model.items()}
     if unknown := sorted(models.keys() - set(as_text(r.items))):
@@ -60,9 +60,11 @@ def models_by_item(r: Responses, model: str | Mapping[Any, str]) -> dict[str, Mo
 
 
 def blocks_of(
-    models: Mapping[str, Model], items: pd.Index, sizes: Ints
+    models: Model | Mapping[str, Model], items: pd.Index, sizes: Ints
 ) -> Model | dict[Model, Ints]:
     """The places of each model's items, or the one model of them all."""
+    if isinstance(models, Model):
+        return models
     names = as_text(items).tolist()
     if absent := [name for name in names if name not in models]:
         raise DataError(f"Give a model for every item. There is none for {listed(absent)}.")
@@ -79,9 +81,11 @@ def blocks_of(
     return blocks if len(blocks) > 1 else next(iter(blocks))
 
 
-def family_of(models: Collection[Model]) -> Model:
+def family_of(models: Model | Mapping[str, Model]) -> Model:
     """The one model, or what holds of the mixture."""
-    first, *others = kinds = [*{model.name: model for model in models}.values()] or [MIXED]
+    if isinstance(models, Model):
+        return models
+    first, *others = kinds = [*{model.name: model for model in models.values()}.values()] or [MIXED]
     if not others:
         return first
     if odd := sorted(model.label for model in kinds if model.reads in ("options", "scales")):

@@ -13,6 +13,7 @@ from .factors.estimate import FactorEstimate
 
 _DIVIDED_BY_SLOPE = ("difficulty", "location", "threshold")
 FLAT_NOTE = "The slope cannot be told from zero, so a position on the scale would mean nothing."
+_NOTES = pd.array(["", FLAT_NOTE], "str")
 
 
 def item_table(
@@ -33,7 +34,7 @@ def item_table(
             columns[name] = np.where(flat[:, None], np.nan, columns[name])
 
     item, category = np.nonzero(rows)
-    labels = {"item": coding.responses.items[item]}
+    labels = {"item": coding.responses.items.take(item)}
     if fitted.blocks.mixed:
         labels["model"] = fitted.blocks.names[item].tolist()
     if coding.responses.kind == "nominal":
@@ -43,7 +44,7 @@ def item_table(
     elif coding.design.width > 2:
         labels["category"] = coding.labels[rows].astype(float)
     values = {name: column[rows] for name, column in columns.items()}
-    return pd.DataFrame(labels | values | {"note": np.where(flat[item], FLAT_NOTE, "")})
+    return pd.DataFrame(labels | values | {"note": _NOTES.take(1 * flat[item])}, copy=False)
 
 
 def by_item(items: pd.DataFrame) -> pd.DataFrame:

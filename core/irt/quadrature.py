@@ -51,6 +51,10 @@ class Grid:
     def weights(self) -> Floats:
         return np.exp(self.log_weights)
 
+    def mean_and_sd(self, weights: Floats) -> tuple[float, float]:
+        mean = float(weights @ self.nodes)
+        return mean, float(weights @ (self.nodes - mean) ** 2) ** 0.5
+
     def posterior(self, log: Floats, people: slice) -> tuple[Floats, Floats]:
         """From log(likelihood x weight), points x people, which is overwritten: their posteriors
         and log-likelihoods."""

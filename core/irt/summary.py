@@ -1,7 +1,8 @@
 """From an estimate to a Fit: scores, reliability, the item table and the ledger."""
 
+from itertools import compress
+
 import numpy as np
-import pandas as pd
 
 from ..arrays import Floats, Progress
 from ..ledger import Ledger
@@ -50,11 +51,11 @@ def summarise(
         n_parameters=fitted.n_parameters,
         n_persons=design.n_persons,
         latent_variance=fitted.population.sd**2,
-        reliabilities=pd.Series(reliabilities, names),
         items=item_table(fitted, coding, flat),
         scores=scores_by_id(r, coding.responses, names, theta, se),
         trace=fitted.trace,
         ledger=_ledger(coding, fitted, weak, r.n_persons),
+        _reliabilities=reliabilities,
         _traits=family,
         _table=r,
         _coding=coding,
@@ -72,14 +73,15 @@ def _ledger(coding: Coding, fitted: Estimate, asked_for_priors: bool, persons: i
     r, model = coding.responses, fitted.blocks.blocks[0].model
     slopes = fitted.params[:, fitted.blocks.slopes] * fitted.population.sd
     steep = (np.abs(slopes) > _STEEP).any(1) & ~fitted.runaway
+    alone = fitted.blocks.pattern.sum(1) == 0
     forced = fitted.parameters.weak_priors and not asked_for_priors
     return (
         r.ledger.add("People without a score", persons - r.n_persons, "No usable response is left.")
         .add(
             "Items in no scale",
-            (alone := ~fitted.blocks.pattern.any(1)).sum(),
+            alone.sum(),
             "They stay in the likelihood, as unrelated to every other item.",
-            r.items[alone],
+            compress(r.items, alone),
         )
         .add(
             "People with a perfect or zero score",
@@ -90,13 +92,13 @@ def _ledger(coding: Coding, fitted: Estimate, asked_for_priors: bool, persons: i
             "Refitted with weak priors",
             forced * max(fitted.runaway.sum(), 1),
             f"Slopes ran away: the likelihood has no finite maximum. The priors are {WEAK_PRIORS}.",
-            r.items[fitted.runaway],
+            compress(r.items, fitted.runaway),
         )
         .add(
             "Items with a very steep slope",
             steep.sum(),
             f"A slope beyond {_STEEP:g} is weakly determined, and may mean near-duplicate items.",
-            r.items[steep],
+            compress(r.items, steep),
         )
         .add("Fits that did not converge", not fitted.converged, "Read the estimates as rough.")
     )
@@ -104,9 +106,7 @@ def _ledger(coding: Coding, fitted: Estimate, asked_for_priors: bool, persons: i
 
 def _extremes(coding: Coding, options: bool) -> int:
     design, count = coding.design, 0
-    for people in design.blocks():
-        starts = design.starts[people.start : people.stop + 1]
-        cells, edges = slice(starts[0], starts[-1]), starts[:-1] - starts[0]
+    for _, cells, edges in design.cells_by_block():
         category = design.category[cells]
         low = category == 0
         high = ~low if options else category == (design.sizes - 1).take(design.item[cells])

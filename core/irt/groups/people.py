@@ -160,8 +160,7 @@ def check_spread(design: Design, people: People, waves: Sequence[str] = ("",)) -
     """A group that is all at one end has no finite mean. `design` has a row a person and wave."""
     cell = (people.group[:, None] * len(waves) + np.arange(len(waves))).ravel()
     inside = np.zeros((2, len(people.names) * len(waves)), bool)
-    for rows in design.blocks():
-        cells = slice(design.starts[rows.start], design.starts[rows.stop])
+    for rows, cells, _ in design.cells_by_block():
         own, category = np.repeat(cell[rows], design.answered[rows]), design.category[cells]
         inside[0, own[category > 0]] = True
         inside[1, own[category < design.sizes.take(design.item[cells]) - 1]] = True

@@ -127,9 +127,12 @@ class RatingScale(PartialCredit):
 
     def starts(self, stats: StartStats) -> list[Floats]:
         slope = stats.adjacent_slopes()
-        params = np.zeros(stats.present.shape)
-        params[:, 0], params[:, 1] = slope, stats.steps(slope).sum(1) / (stats.sizes - 1)
-        return [params]
+        logits, sizes = stats.steps(slope).cumsum(1), stats.sizes
+        d = logits[:, -1] / (sizes - 1)
+        bends = (logits - np.outer(d, 1 + np.arange(logits.shape[1])))[:, :-1]
+        for size in np.unique(sizes):  # items that share a scale must start alike
+            bends[sizes == size] = bends[sizes == size].mean(0)
+        return [np.column_stack([slope, d, bends])]
 
     def from_report(self, columns: Mapping[str, Floats]) -> Floats:
         logits = columns["intercept"]
