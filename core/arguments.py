@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, partial, wraps
+from itertools import chain
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -97,8 +98,12 @@ def _as(value: Any, hint: Any) -> Any:
 
     An `int` is a count or a seed, an `object` is a label, and `Annotated` names a frame's columns.
     """
+    if type(value) is hint is not int:
+        return value
     kind, parts = get_origin(hint) or hint, get_args(hint)
     if kind in (Union, UnionType):
+        if str in parts and isinstance(value, Real) and set(parts) != {str, NoneType}:
+            parts = tuple(part for part in parts if part is not str)  # that str is no label
         for part in sorted(parts, key=_converts):
             try:
                 return _as(value, part)
@@ -139,7 +144,8 @@ def _converts(hint: Any) -> bool:
 def _wanted(hint: Any) -> str:
     kind, parts = get_origin(hint) or hint, get_args(hint)
     if kind in (Union, UnionType):
-        return " or ".join(_wanted(part) for part in parts if part is not NoneType)
+        each = (_wanted(part).split(" or ") for part in parts if part is not NoneType)
+        return " or ".join(dict.fromkeys(chain.from_iterable(each)))
     if kind is Literal:
         return " or ".join(f'"{word}"' for word in parts)
     if kind is Annotated:

@@ -24,6 +24,7 @@ from .prepare.repeats import Repeats
 Kind = Literal["binary", "ordered", "continuous", "nominal"]
 Table = TypeVar("Table")
 T = TypeVar("T")
+_KEYS = {"id", "item"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +67,8 @@ class Responses:
 
         The keywords are the fields of `Choices`. Whatever is dropped or recoded is in `.ledger`.
         """
+        if isinstance(frame, pd.DataFrame) and _KEYS & {*frame.index.names} - {*frame}:
+            frame = frame.reset_index([name for name in frame.index.names if name not in frame])
         return cls._prepared(frame, Choices().changed(**choices), wide=False)
 
     @classmethod
@@ -94,8 +97,8 @@ class Responses:
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, **choices: Any) -> "Responses":
-        """`from_long` if there are the columns `id` and `item`, and otherwise `from_wide`."""
-        is_long = {"id", "item"} <= set(frame.columns)
+        """`from_long` if `id` and `item` are columns or index levels, and otherwise `from_wide`."""
+        is_long = not isinstance(frame, pd.DataFrame) or {*frame, *frame.index.names} >= _KEYS
         return (cls.from_long if is_long else cls.from_wide)(frame, **choices)
 
     def __repr__(self) -> str:

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 # Raise it when a comparison's numbers change, so that none stored earlier is shown again.
 # tests/data_layer/test_results.py fails if they change and it does not.
-VERSION = 7
+VERSION = 8
 
 _schema = cache(get_type_hints)
 

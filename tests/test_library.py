@@ -64,6 +64,12 @@ def test_the_command_prints_the_same_section(capsys):
         (lambda: core.compare(load("lsat7_mirt"), draw=1), "unexpected keyword argument 'draw'"),
         (lambda: core.information_curves(core.fit(load("lsat7_mirt"), "2pl")).of("zz"), "zz"),
         (lambda: core.fit(load("lsat7_mirt"), "2pl").information("high"), "theta takes"),
+        (lambda: core.fit(load("lsat7_mirt"), "2pl").probabilities([]), "one or more abilities"),
+        (lambda: core.fit(load("lsat7_mirt"), "2pl").information([[0], [1]]), "for each item"),
+        (lambda: core.fit(load("lsat7_mirt"), "2pl", predictors=3), "predictors takes a name"),
+        (lambda: core.fit(load("lsat7_mirt"), "2pl", predictors=""), "no covariate"),
+        (lambda: core.read_calibration(3), "content takes"),
+        (lambda: core.Responses.from_frame(pd.Series([1])), "DataFrame"),
         (lambda: core.trends(pd.DataFrame({"imv": [0]})), "columns imv, persons"),
         (lambda: core.compare(load("lsat7_mirt"), draws=True), "not True"),
         (lambda: load("lsat7_mirt").only("Item.1"), "items takes a list"),
@@ -102,7 +108,9 @@ def test_every_function_refuses_a_wrong_type_and_pickles(name):
 
 def test_a_frame_long_or_wide_stands_for_responses(wide):
     expected = core.fit(load("lsat7_mirt"), "2pl").log_likelihood
-    for frame in (wide, table("lsat7_mirt"), pd.DataFrame(wide.to_numpy())):
+    long = table("lsat7_mirt")
+    indexed = long.set_index(["id", "item"]), long.set_index("id")
+    for frame in (wide, long, *indexed, pd.DataFrame(wide.to_numpy())):
         assert core.fit(frame, "2PL").log_likelihood == pytest.approx(expected)
 
 

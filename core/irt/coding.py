@@ -99,7 +99,7 @@ def _code_options(r: Responses) -> Coding:
         "Items whose correct options were merged",
         len(merged),
         "Option models take one key.",
-        r.items[merged],
+        (r.items[item] for item in merged),
     )
     return _coding(r, used, place, labels, np.zeros(r.n_items, np.intp))
 

@@ -6,7 +6,7 @@ as a draw's folds. Each has its own steps and its own end, and none depends on t
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -39,14 +39,18 @@ class Control:
         return replace(self, tolerance=surplus, slack=surplus * (self.dtype is np.float32))
 
 
-@dataclass(frozen=True, eq=False)
-class Update:
+class Update(NamedTuple):
     """An M-step. Each array is laid out like the model's values."""
 
     gradient: Floats
     step: Floats  # EM's own, which raises the objective if it is taken short enough
     target: Floats  # the values after that step and any parameter expansion
     information: Floats  # roughly, about each value: it puts their steps on one scale
+
+    @classmethod
+    def exact(cls, values: Floats, target: Floats, information: Floats) -> "Update":
+        """Of an M-step in closed form."""
+        return cls(information * (target - values), target - values, target, information)
 
 
 class Marginal(Protocol):
@@ -61,8 +65,10 @@ class Marginal(Protocol):
 
     def overshot(self, expected: Any) -> None:
         """Told when a move lowered the objective, so that later steps can be shorter."""
+        return
 
-    def ran_away(self, values: Floats, steepest: float) -> bool: ...
+    def ran_away(self, values: Floats, steepest: float) -> bool:
+        return False
 
 
 class Batch(Protocol):
@@ -233,7 +239,7 @@ class _Each:
 
     def m_step(self, values: Floats, expected: dict[int, Any]) -> Update:
         each = zip(self._models.items(), values, strict=True)
-        updates = [[*vars(m.m_step(own, expected[k])).values()] for (k, m), own in each]
+        updates = [m.m_step(own, expected[k]) for (k, m), own in each]
         return Update(*np.array(updates).swapaxes(0, 1))
 
     def overshot_in(self, runs: Ints, expected: dict[int, Any]) -> None:

@@ -225,7 +225,7 @@ class Fit:
 
         `theta` is on the scale of `scores`: one row for all items, or a row per item.
         """
-        fitted, theta = self._one_factor(), np.asarray(theta, float)
+        fitted, theta = self._one_factor(), self._abilities_given(theta)
         if item is None:
             return np.exp(fitted.blocks.log_probabilities(fitted.params, theta))
         if fitted.blocks.mixed:
@@ -258,7 +258,7 @@ class Fit:
     def information(self, theta: Floats) -> Floats:
         """Items x abilities: Fisher information."""
         fitted = self._one_factor()
-        return fitted.blocks.item_information(fitted.params, np.asarray(theta, float))
+        return fitted.blocks.item_information(fitted.params, self._abilities_given(theta))
 
     def standard_errors(self, progress: Progress = None) -> StandardErrors:
         """From the observed marginal information, with any priors' curvature included."""
@@ -289,6 +289,11 @@ class Fit:
             pd.DataFrame(correlation_se, self.factors, self.factors),
             ledger,
         )
+
+    def _abilities_given(self, theta: Floats) -> Floats:
+        if not theta.size or theta.shape[:-1] not in [(), (self.design.n_items,)]:
+            raise DataError("theta lists one or more abilities, or has such a list for each item.")
+        return np.atleast_1d(np.asarray(theta, float))
 
     def _one_factor(self) -> GridEstimate:
         if isinstance(self._estimate, FactorEstimate):

@@ -79,12 +79,8 @@ class MarginalModel(Generic[Population]):
             expected.people,
         )
         step, target, own = population.m_step(self.last)
-        return Update(
-            _joined(gradient, own.gradient),
-            _joined(step, own.step),
-            _joined(target, own.target),
-            _joined(information.diagonal(0, -2, -1), own.information),
-        )
+        by_item = np.array([gradient, step, target, information.diagonal(0, -2, -1)])
+        return Update(*_joined(by_item, np.array(own)))
 
     def overshot(self, expected: Expectation) -> None:
         """Shorten the steps of items that overshot. Expected information can be far under the real

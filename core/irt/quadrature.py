@@ -7,7 +7,7 @@ than per category, and each category adds only a tilt to the person's log-likeli
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import ceil
 
 import numpy as np
@@ -51,6 +51,11 @@ class Grid:
     def weights(self) -> Floats:
         return np.exp(self.log_weights)
 
+    @cached_property
+    def powers(self) -> Floats:
+        """The nodes to the powers 0, 1 and 2."""
+        return self.nodes ** np.arange(3)[:, None]
+
     def mean_and_sd(self, weights: Floats) -> tuple[float, float]:
         mean = float(weights @ self.nodes)
         return mean, float(weights @ (self.nodes - mean) ** 2) ** 0.5
@@ -83,12 +88,12 @@ class Interpolated(Grid):
     def of(points: int, fine: int, reach: float) -> "Interpolated":
         at, local = np.linspace(0, points - 1, fine), np.arange(_DEGREE + 1)
         first = np.clip(at.astype(int) - _DEGREE // 2, 0, points - 1 - _DEGREE)
-        basis = np.zeros((fine, points))
+        basis, even = np.zeros((fine, points)), Grid.even(points, reach)
         for k in local:
             others = local[local != k]
             factors = ((at - first)[:, None] - others) / (k - others)
             basis[np.arange(fine), first + k] = factors.prod(1)
-        return Interpolated(**vars(Grid.even(points, reach)), basis=basis)
+        return Interpolated(even.nodes, even.log_weights, basis)
 
     def posterior(self, log: Floats, people: slice) -> tuple[Floats, Floats]:
         basis, peak = self.basis.astype(log.dtype, copy=False), log.max(0)
@@ -150,7 +155,7 @@ class Quadrature:
         # Each run's SD goes into its slopes, so that all the runs have the same abilities.
         scale = np.where(blocks.slopes, np.asarray(population.sd)[..., None, None], 1)
         theta = grid.nodes + population.mean / population.sd if population.mean else grid.nodes
-        log_p = blocks.log_probabilities(params * scale, theta)
+        log_p = blocks.log_probabilities(scaled := params * scale, theta)
         held = grid.under(population)
         log_likelihood, counts, people = expected_counts(
             designs, log_p, blocks.kin, held, self.dtype, self.progress
@@ -160,9 +165,7 @@ class Quadrature:
             log_likelihood += UNSEEN_COUNT * (log_p @ grid.weights).sum((-2, -1), where=unseen)
 
         def gradient_and_information() -> tuple[Floats, Floats]:
-            gradient, information = blocks.gradient_and_information(
-                params * scale, theta, log_p, counts
-            )
+            gradient, information = blocks.gradient_and_information(scaled, theta, log_p, counts)
             gradient *= scale
             information *= scale[..., None] * scale[..., None, :]
             if self._stays_put(population.sd):
@@ -279,16 +282,14 @@ def _share_out(counts: Floats, kin: Ints, totals: Floats, sums: Floats, grid: Gr
 
     has both right, and adds up over k to r(z).
     """
-    powers = grid.nodes ** np.arange(3)[:, None]
-    size, first, second = (powers @ counts.reshape(-1, len(grid.nodes)).T).reshape(
-        3, len(counts), -1
-    )
+    moments = grid.powers @ counts.reshape(-1, len(grid.nodes)).T
+    size, first, second = moments.reshape(3, len(counts), -1)
     mean = first / np.maximum(size, 1e-12)
     spread = np.maximum(second - first * mean, 1e-12)
     same = 1.0 * (kin[:, None] == kin)
     share = totals / np.maximum(totals @ same, 1e-12)
     excess = (sums - share * (sums @ same)) / spread.take(kin, 1)
-    line = np.stack([share - excess * mean.take(kin, 1), excess], -1).reshape(-1, 2)
-    shared = (line @ powers[:2]).reshape(*totals.shape, -1)
+    line = np.array([share - excess * mean.take(kin, 1), excess]).reshape(2, -1).T
+    shared = (line @ grid.powers[:2]).reshape(*totals.shape, -1)
     shared *= counts if counts.shape[1] == 1 else counts.take(kin, 1)
     return shared

@@ -144,12 +144,27 @@ def test_a_long_sharp_test_gets_a_finer_grid():
 
 
 @pytest.mark.parametrize("model", ["nested", "ideal"])
-def test_starting_from_a_glimpse_of_the_people_reaches_the_same_maximum(model, monkeypatch):
+def test_starting_from_a_subsample_of_the_people_reaches_the_same_maximum(model, monkeypatch):
     frame = ragged(model, 4000, 8)
     whole = fit_of(frame, model)
     monkeypatch.setattr(design_module, "_SUBSAMPLE_CELLS", 1)
     assert whole.design.subsample().n_persons < 1000
     assert fit_of(frame, model).log_likelihood == pytest.approx(whole.log_likelihood, abs=1e-4)
+
+
+@pytest.mark.parametrize("model", ["rasch", "3pl", "rsm", "graded", "nested", "ideal"])
+def test_fitting_the_response_patterns_is_fitting_the_people(model, monkeypatch):
+    frame = ragged(model, persons=1500, items=4)
+    fit = fit_of(frame, model, priors="weak")
+    patterns = fit.design.patterns()
+    answer = "text" if fit.traits.reads_options else "resp"
+    rows = fit.responses.long.pivot(index="id", columns="item", values=answer)
+    assert patterns.n_persons == len(rows.drop_duplicates()) < len(rows)
+    np.testing.assert_array_equal(patterns.weighted_totals, fit.design.totals)
+    monkeypatch.setattr(type(patterns), "patterns", lambda design: design)
+    plain = fit_of(frame, model, priors="weak")
+    assert fit.log_likelihood == pytest.approx(plain.log_likelihood, abs=1e-3)
+    np.testing.assert_allclose(fit.scores["theta"], plain.scores["theta"], atol=1e-3)
 
 
 def test_nothing_outside_the_engine_reads_its_internals():

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ..em import Control, Update, em
+from ..em import Control, Marginal, Update, em
 from .split import Curvature, Point, Split, inverted
 
 # The tolerance is in twice the log-likelihood. One more Newton step accounts for nearly all of it.
@@ -79,8 +79,8 @@ class Maximum:
         return found if converged or not renewals else found._here()._climbed(renewals - 1)
 
 
-class _Newton:
-    """A `Marginal` whose M-step is Newton's with a fixed information, which EM then accelerates."""
+class _Newton(Marginal):
+    """Its M-step is Newton's with a fixed information, which EM then accelerates."""
 
     people = 1.0
 
@@ -95,12 +95,6 @@ class _Newton:
         self.last, step = expected, _step(self.start.split, expected, self.start.inverse)
         information = np.abs(self.start.curvature.information.diagonal())
         return Update(expected.gradient, step, values + step, information)
-
-    def overshot(self, expected: Point) -> None:
-        pass
-
-    def ran_away(self, values: Floats, steepest: float) -> bool:
-        return False
 
 
 def _step(split: Split, point: Point, inverse: Floats) -> Floats:

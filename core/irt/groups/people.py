@@ -92,7 +92,7 @@ def described(
     r: Responses, group: str | None, predictors: Sequence[str] = (), weights: str | None = None
 ) -> Responses:
     """Without the people whom the population cannot place."""
-    for name in filter(None, [group, *predictors, weights]):
+    for name in [*filter(None, [group]), *predictors, *filter(None, [weights])]:
         blank = covariate(r, name).isna().to_numpy()
         if blank.all():
             raise Unsuitable(f"{name} is blank for everyone who is left.")

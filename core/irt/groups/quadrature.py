@@ -46,7 +46,7 @@ class PersonalGrid(Grid):
     def _tilted(self, log: Floats, mean: Floats, variance: Floats) -> tuple[Floats, ...]:
         """With the prior N(mean, variance) in place of N(0, 1): each row's posterior and
         log-likelihood, and that posterior's mean and variance."""
-        powers = self.nodes ** np.arange(3)[:, None]
+        powers = self.powers
         level = -(mean**2 / variance + np.log(variance)) / 2
         log += powers.T @ np.array([level, mean / variance, 0.5 - 0.5 / variance]).reshape(3, -1)
         posterior, by_row = super().posterior(log, slice(None))

@@ -29,8 +29,9 @@ class DivideByTotal(Curves):
         self.scores, self.levels = scores.astype(np.float32), levels.astype(np.float32)
 
     def log_probabilities(self, params: Floats, present: Mask, theta: Floats) -> Floats:
-        lines = np.stack([params @ self.scores, params @ self.levels], -1)
-        return log_softmax(lines @ np.stack([theta, np.ones_like(theta)], -2), present)
+        lines = (params @ self._lines[0].T).reshape(len(params), -1, 2)
+        powers = np.array([np.ones(theta.shape), theta]).swapaxes(0, -2)
+        return log_softmax(lines @ powers, present)
 
     def derivatives(self, params: Floats, present: Mask, theta: Floats, p: Floats) -> Floats:
         of_logits = self.scores[..., None] * theta + self.levels[..., None]
@@ -44,11 +45,11 @@ class DivideByTotal(Curves):
         (counts - n p_k) f_k, and the information that of n (sum p_k f_k f_k' - m m'). Since f_k is
         a straight line in theta, the sums over k need only three moments of each category."""
         (n_items, size), (lines, products) = params.shape, self._lines
-        powers, n = theta[:, None] ** np.arange(3), over_categories(counts)
+        powers, n = np.array([np.ones(len(theta)), theta, theta * theta]).T, over_categories(counts)
         expected = (n * p).reshape(-1, len(theta)) @ powers
         residual = counts.reshape(-1, len(theta)) @ powers[:, :2] - expected[:, :2]
         squares = (expected.reshape(n_items, -1) @ products).reshape(n_items, size, size)
-        mean = lines.T @ np.stack([p, p * theta], 2).reshape(n_items, -1, len(theta))
+        mean = lines.T @ np.concatenate([p, p * theta], 2).reshape(n_items, -1, len(theta))
         return residual.reshape(n_items, -1) @ lines, squares - (n * mean) @ mean.mT
 
     @cached_property

@@ -22,6 +22,7 @@ from .base import (
 class Graded(Curves):
     def __init__(self, width: int) -> None:
         super().__init__(*one_slope(width, slice(1, None)), kin=np.arange(width))
+        self._at_least = np.tri(width, dtype=np.float32).T[1:]
 
     def free(self, present: Mask) -> Mask:
         return present
@@ -42,7 +43,7 @@ class Graded(Curves):
 
     def derivatives(self, params: Floats, present: Mask, theta: Floats, p: Floats) -> Floats:
         n_items, width, points = p.shape
-        above = np.tri(width, dtype=p.dtype).T[1:] @ p
+        above = self._at_least @ p
         squeeze = np.zeros((n_items, width, 1))
         squeeze[:, 1:-1, 0] = 1 / np.expm1(np.minimum(self._gaps(params, present), 80))
         by = np.zeros((n_items, width, width, points), p.dtype)

@@ -38,16 +38,20 @@ class Guessing(Curves):
     def log_probabilities(self, params: Floats, present: Mask, theta: Floats) -> Floats:
         # The odds of a right answer are exp(z) + exp(logit g) (1 + exp(z)).
         z, lucky = params[:, :1] * theta + params[:, 1:2], params[:, 2:]
-        wrong = log_sigmoid(-z) + log_sigmoid(-lucky)
-        return np.stack([wrong, np.log(-np.expm1(np.minimum(wrong, -1e-100)))], 1)
+        wrong = log_sigmoid(-z) - np.logaddexp(0, lucky)
+        return np.array([wrong, np.log(-np.expm1(np.minimum(wrong, -1e-100)))]).swapaxes(0, 1)
 
     def derivatives(self, params: Floats, present: Mask, theta: Floats, p: Floats) -> Floats:
-        known = np.exp(log_sigmoid(params[:, :1] * theta + params[:, 1:2]))
-        by = np.empty((len(params), 3, 2, len(theta)))
-        by[:, 0, 0], by[:, 1, 0] = -known * theta, -known
-        by[:, 2, 0] = -np.exp(log_sigmoid(params[:, 2:]))
-        by[:, :, 1] = by[:, :, 0] * (-p[:, 0] / p[:, 1])[:, None]
-        return by
+        u = _against_wrong(params, theta)
+        return np.stack([-u, u * (p[:, :1] / p[:, 1:])], 2)
+
+    def gradient_and_information(
+        self, params: Floats, present: Mask, theta: Floats, p: Floats, counts: Floats
+    ) -> tuple[Floats, Floats]:
+        """With the odds o = P(wrong) / P(right): the sums of (right o - wrong) u, and n o u u'."""
+        u, odds = _against_wrong(params, theta), p[:, 0] / p[:, 1]
+        wrong, right = counts[:, 0], counts[:, 1]
+        return np.matvec(u, right * odds - wrong), (u * ((wrong + right) * odds)[:, None]) @ u.mT
 
     def at_cells(self, params: Floats, present: Mask, item: Ints, category: Ints) -> CellCurves:
         hard, unlucky = odds_against(params[:, 1:].T).take(item, 1)
@@ -81,3 +85,12 @@ class Guessing(Curves):
     def from_report(self, columns: Mapping[str, Floats]) -> Floats:
         lucky = np.clip(columns["guessing"][:, 1], 1e-30, 1 - 1e-15)
         return np.column_stack([super().from_report(columns), np.log(lucky / (1 - lucky))])
+
+
+def _against_wrong(params: Floats, theta: Floats) -> Floats:
+    """(J, 3, Q): u, the derivatives of -log P(wrong)."""
+    u = np.empty((len(params), 3, len(theta)))
+    u[:, 1], u[:, 2] = params[:, :1] * theta + params[:, 1:2], params[:, 2:]
+    u[:, 1:] = 1 / (1 + np.exp(np.minimum(-u[:, 1:], 700)))
+    u[:, 0] = u[:, 1] * theta
+    return u

@@ -23,7 +23,7 @@ class Logistic(Graded):
     def log_probabilities(self, params: Floats, present: Mask, theta: Floats) -> Floats:
         z = params[:, :1] * theta + params[:, 1:]
         right = log_sigmoid(z)
-        return np.stack([right - z, right], 1)
+        return np.array([right - z, right]).swapaxes(0, 1)
 
     def gradient_and_information(
         self, params: Floats, present: Mask, theta: Floats, p: Floats, counts: Floats
