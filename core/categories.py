@@ -1,6 +1,7 @@
 """Each item's own categories: the codes it uses, ranked."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class Categories:
     starts: Ints
     rank: Ints
 
-    @property
+    @cached_property
     def sizes(self) -> Ints:
         """How many categories each item has."""
         return np.diff(self.starts)

@@ -122,12 +122,15 @@ def complete_cases(responses: Responses) -> CompleteCases:
             + (f" {advice}" if n < varying.n_persons else "")
         )
     check_width(varying)
-    complete = varying_items(varying.complete())
+    complete = varying.complete()
+    codes = np.ascontiguousarray(complete.code.reshape(n, -1).T)
+    if not (varies := codes.min(1) < codes.max(1)).all():
+        complete, codes = varying_items(complete), codes[varies]
     return CompleteCases(
         persons=complete.persons,
         items=complete.items,
         values=complete.values,
-        codes=np.ascontiguousarray(complete.code.reshape(n, -1).T),
+        codes=codes,
         option=None if complete.option is None else complete.option.reshape(n, -1).T,
         options=complete.options,
         ledger=complete.ledger,

@@ -121,13 +121,11 @@ def _curves(responses: Responses) -> Outcome:
         return "caution", "may peak", middle_items(responses).peaked, {}
     key = _key(responses)
     # In a small sample an item can be undecided only for want of people: that is not flatness.
-    n = np.diag(pairwise_moments(responses).pairs)
-    r = key.items.after.to_numpy()
-    flat = (
-        (key.items.verdict == "undecided") & (r < WEAKEST_R) & (correlation_interval(r, n)[1] < 0.3)
-    )
-    if flat.any():
-        return "caution", "flat", tuple(key.items.item[flat]), {}
+    if key.undecided:
+        r, n = key.items["after"].to_numpy(), np.diag(pairwise_moments(responses).pairs)
+        flat = (r < WEAKEST_R) & (correlation_interval(r, n)[1] < 0.3)
+        if (flat := flat & (key.items["verdict"] == "undecided")).any():
+            return "caution", "flat", tuple(key.items["item"][flat]), {}
     evidence = {"keyed": bool(key.reverse), "undecided": key.undecided, "people": screen.curves.n}
     return "fine", "rise", (), evidence
 

@@ -1,10 +1,12 @@
 """Which items run against the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
+from ..arrays import pointer, runs
 from ..eigen import leading_eigen
 from ..ledger import Ledger
 from ..responses import Responses, once_per_table
@@ -35,7 +37,7 @@ class SuggestedKey:
     @property
     def mirror(self) -> tuple[str, ...]:
         """The other side: reversing these instead gives the same scale, upside down."""
-        return tuple(self.items.item[self.items.verdict == "keep"])
+        return tuple(self.items["item"].array[self.items["verdict"].array == "keep"])
 
 
 def suggest_key(responses: Responses) -> SuggestedKey:
@@ -49,16 +51,14 @@ def suggest_key(responses: Responses) -> SuggestedKey:
     counterpart, ``psych::alpha(check.keys = TRUE)``, reverses every negative loading.
     """
     moments = pairwise_moments(responses)
-    direction, _ = item_directions(moments)
-    if responses.has_options and responses.kind == "binary":
-        direction = np.maximum(direction, 0)
-    return key_from(moments, direction)
+    direction = item_directions(moments)[0]
+    return key_from(moments, direction.clip(0) if responses.has_options else direction)
 
 
 def key_from(moments: Moments, direction: np.ndarray) -> SuggestedKey:
     """The key in which each item is kept (+1), reversed (-1) or undecided (0)."""
     signs = np.where(direction < 0, -1, 1)
-    keyed = moments.covariance * np.outer(signs, signs)
+    keyed, names = moments.covariance * np.outer(signs, signs), moments.items.tolist()
     items = {
         "item": moments.items,
         "verdict": np.array(["reverse", "undecided", "keep"])[direction + 1],
@@ -66,8 +66,8 @@ def key_from(moments: Moments, direction: np.ndarray) -> SuggestedKey:
         "after": item_rest(keyed),
     }
     return SuggestedKey(
-        reverse=tuple(moments.items[direction < 0]),
-        undecided=tuple(moments.items[direction == 0]),
+        reverse=tuple(compress(names, direction < 0)),
+        undecided=tuple(compress(names, direction == 0)),
         alpha_before=alpha_of(moments.covariance),
         alpha_after=alpha_of(keyed),
         items=pd.DataFrame(items),
@@ -78,7 +78,7 @@ def key_from(moments: Moments, direction: np.ndarray) -> SuggestedKey:
 @once_per_table
 def item_directions(moments: Moments) -> tuple[np.ndarray, np.ndarray]:
     """+1, -1 or 0 (undecided) for each item, and its correlation with the keyed rest."""
-    k, n = len(moments.items), moments.n_persons
+    k, n = len(moments.means), moments.n_persons
     answered = np.diag(moments.pairs)
     # As if missing responses sat at the item's mean: a pair that few people share counts little.
     overlap = moments.pairs / np.sqrt(np.outer(answered, answered))
@@ -97,6 +97,26 @@ def item_directions(moments: Moments) -> tuple[np.ndarray, np.ndarray]:
     if not (real and (decided & (signs < 0) & (z > critical_z(FALSE_ALARMS, k))).any()):
         decided &= signs > 0
     return np.where(decided, signs, 0), r
+
+
+def directions_within(responses: Responses, rows: np.ndarray) -> np.ndarray:
+    """The directions that some of the varying items would have as a table of their own."""
+    moments, block = pairwise_moments(responses), np.ix_(rows, rows)
+    inside = np.zeros(responses.n_items, bool)
+    inside[np.flatnonzero(responses.categories.sizes > 1)[rows]] = True
+    # Only someone who missed so many items can have missed them all.
+    few = np.flatnonzero(responses.answered <= responses.n_items - len(rows))
+    counts = responses.answered[few]
+    met = inside[responses.item[runs(responses.starts[few], counts)]]
+    absent = (~np.logical_or.reduceat(met, pointer(counts)[:-1])).sum()
+    alone = replace(
+        moments,
+        n_persons=responses.n_persons - absent,
+        pairs=moments.pairs[block],
+        means=moments.means[rows],
+        correlation=moments.correlation[block],
+    )
+    return item_directions(alone)[0]
 
 
 def leading_signs(correlation: np.ndarray) -> np.ndarray:

@@ -1,6 +1,8 @@
 """Single-peaked item curves, found by a quadratic logistic regression on the rest score."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -27,9 +29,9 @@ class PeakScreen:
     curves: ItemCurves
     ledger: Ledger
 
-    @property
+    @cached_property
     def peaked(self) -> tuple[str, ...]:
-        return tuple(self.items.item[self.items.peaked])
+        return tuple(compress(self.curves.items.tolist(), self.items["peaked"].tolist()))
 
 
 @once_per_table

@@ -82,10 +82,11 @@ class Coded:
 
     def named(self, names: Iterable[str], what: str) -> Mask:
         """Mark the named labels, all of which must exist."""
-        wanted = pd.Index(list(names), dtype=str)
-        if len(unknown := wanted[~wanted.isin(self.text)]):
+        marked = self.text.isin(wanted := list(names))
+        found = set(self.text[marked].tolist())
+        if unknown := [name for name in wanted if name not in found]:
             raise DataError(f"This table has no {what} {listed(unknown)}.")
-        return self.text.isin(wanted)
+        return marked
 
     def filled(self) -> "Coded":
         """With blanks as a label of their own, after the others."""

@@ -78,7 +78,7 @@ class WeightedCorrelations(NamedTuple):
             loadings[rows, cluster] = 0.6 * (-signs if signs.sum() < 0 else signs)
         for _ in range(8):
             information = self.weight @ loadings**2 + 1e-9
-            structure = np.clip(weighted @ loadings / information, -1, 1)
+            structure = (weighted @ loadings / information).clip(-1, 1)
             loadings = (loadings + structure * inside) / 2
         between = loadings.T @ weighted @ loadings / ((loadings**2).T @ information + 1e-9)
         between = np.clip((between + between.T) / 2, -1, 1)

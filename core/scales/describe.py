@@ -13,7 +13,7 @@ from ..errors import DataError, Unsuitable, listed
 from ..ledger import Ledger
 from ..responses import Responses
 from ..significance import ratio, root
-from .factors import MAX_FACTORS, general_factor
+from .factors import general_factor, most_factors
 from .minres import minres, omega_total
 from .rotation import oblimin
 from .subscores import prmse, sum_covariance
@@ -42,12 +42,17 @@ class ScaleDescription:
 
 @one_blas_thread()
 def describe_scales(
-    responses: Responses, scales: Mapping[str, Iterable[str]], reverse: Iterable[str] = ()
+    responses: Responses,
+    scales: Mapping[str, Iterable[str]],
+    reverse: Iterable[str] = (),
+    *,
+    factors: bool = True,
 ) -> ScaleDescription:
     """Describe scales that were found or written down. Correlations are pairwise.
 
     A scale ``adds_value`` if its sum predicts its true score better than the total does (see
-    ``prmse``). R counterpart: ``psych::scoreItems``.
+    ``prmse``). Without ``factors``, which take most of the time, the exploratory loadings and the
+    general factor are missing. R counterpart: ``psych::scoreItems``.
     """
     given = {name: _items(responses, items) for name, items in scales.items()}
     reverse = _items(responses, reverse)
@@ -80,7 +85,9 @@ def describe_scales(
     observed = ratio(sums, root(np.outer(np.diag(sums), np.diag(sums))))
     true = ratio(observed, np.outer(root(alpha), root(alpha))).clip(-1, 1)
     np.fill_diagonal(true, 1)
-    loadings, between = _loadings(correlation, inside)
+    loadings, between = np.full(inside.shape, np.nan), np.full(sums.shape, np.nan)
+    if factors and len(names) <= most_factors(len(items)) and np.isfinite(correlation).all():
+        loadings, between = _loadings(correlation, inside)
     text = items.astype(str)
     table = {
         "scale": names,
@@ -125,9 +132,7 @@ def _check(scales: dict[str, list[str]]) -> None:
 
 def _loadings(correlation: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Oblimin loadings and factor correlations, each factor paired with the scale it suits best."""
-    k, m = inside.shape
-    if np.isnan(correlation).any() or (k - m) ** 2 < k + m or m > MAX_FACTORS:
-        return np.full((k, m), np.nan), np.full((m, m), np.nan)
+    m = inside.shape[1]
     loadings, between, _ = oblimin(minres(correlation, m))
     suits = (inside / np.maximum(inside.sum(0), 1)).T @ loadings**2
     factor = np.zeros(m, int)

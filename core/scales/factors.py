@@ -46,9 +46,7 @@ def factor_analysis(
     """
     moments = complete_moments(responses)
     items, k = moments.items.rename("item"), len(moments.items)
-    # Ledermann's bound: no more loadings than there are correlations to fit.
-    most = min(int((2 * k + 1 - np.sqrt(8 * k + 1)) / 2), MAX_FACTORS)
-    if not most:
+    if not (most := most_factors(k)):
         raise Unsuitable("A common factor needs at least three items that vary.")
     if factors is None:
         factors = int(np.clip(scree(responses).dimensions, 1, most))
@@ -69,6 +67,11 @@ def factor_analysis(
     )
 
 
+def most_factors(items: int) -> int:
+    """Ledermann's bound: m factors of k items need (k - m)^2 >= k + m."""
+    return min(int((2 * items + 1 - np.sqrt(8 * items + 1)) / 2), MAX_FACTORS)
+
+
 def general_factor(loadings: np.ndarray, correlations: np.ndarray) -> tuple[float, float]:
     """Omega hierarchical and explained common variance, from one factor of the factors.
 
@@ -79,14 +82,10 @@ def general_factor(loadings: np.ndarray, correlations: np.ndarray) -> tuple[floa
     """
     if not np.isfinite(correlations).all() or not loadings.any():
         return np.nan, np.nan
-    general = loadings @ second_order(correlations)
+    second_order = minres(correlations, 1, 1e-6)[:, 0] if len(correlations) > 1 else np.ones(1)
+    general = loadings @ second_order
     communality = np.vecdot(loadings @ correlations, loadings)
     summed = np.where(general < 0, -1, 1) @ loadings
     total = summed @ correlations @ summed + np.maximum(1 - communality, 0).sum()
     shares = np.abs(general).sum() ** 2 / total, general @ general / communality.sum()
     return min(float(shares[0]), 1), min(float(shares[1]), 1)
-
-
-def second_order(correlations: np.ndarray) -> np.ndarray:
-    """Each factor's loading on a general factor."""
-    return minres(correlations, 1, 1e-6)[:, 0] if len(correlations) > 1 else np.ones(1)

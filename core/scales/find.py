@@ -1,12 +1,12 @@
 """Which items belong together, and which way each points."""
 
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..blas import one_blas_thread
-from ..classical.keying import WEAKEST_R, item_directions
+from ..classical.keying import WEAKEST_R, directions_within, item_directions
 from ..classical.moments import Moments, pairwise_moments
 from ..ledger import Ledger
 from ..responses import Responses, once_per_table
@@ -80,10 +80,10 @@ def _find(responses: Responses) -> FoundScales:
         groups, named_by = _name(evidence, clusters, verdict, signs)
         numbers |= _numbers(evidence, clusters)
         if verdict == "distinct":
-            scales, groups, signs = groups, {}, _key(clusters, moments)
-    assigned = [item for scale in scales.values() for item in scale]
-    reverse = [] if responses.has_options else list(items[signs < 0])
-    unassigned = list(responses.items[~responses.items.isin(assigned)])
+            scales, groups, signs = groups, {}, _key(clusters, responses)
+    assigned = {item for scale in scales.values() for item in scale}
+    reverse = [] if responses.has_options else items[signs < 0].tolist()
+    unassigned = [item for item in responses.items.tolist() if item not in assigned]
     return FoundScales(
         scales, reverse, unassigned, verdict, reason, groups, named_by, numbers, moments.ledger
     )
@@ -95,22 +95,14 @@ def _one_scale(moments: Moments, verdict: Verdict) -> tuple[dict[str, list[str]]
         return {WHOLE: list(moments.items)}, np.ones(len(moments.items))
     signs, r = item_directions(moments)
     unrelated = (r < WEAKEST_R) & (correlation_interval(r, np.diag(moments.pairs))[1] < 0.2)
-    return {WHOLE: list(moments.items[~unrelated | (verdict == "unclear")])}, signs
+    return {WHOLE: moments.items[~unrelated | (verdict == "unclear")].tolist()}, signs
 
 
-def _key(clusters: Clusters, moments: Moments) -> np.ndarray:
+def _key(clusters: Clusters, responses: Responses) -> np.ndarray:
     """Each item's sign in its scale, which points as ``suggest_key`` would have it on its own."""
     signs = np.sign(clusters.loadings).sum(1)
     for rows in map(np.flatnonzero, clusters.inside.T):
-        block = np.ix_(rows, rows)
-        alone = replace(
-            moments,
-            items=moments.items[rows],
-            pairs=moments.pairs[block],
-            means=moments.means[rows],
-            correlation=moments.correlation[block],
-        )
-        if signs[rows] @ item_directions(alone)[0] < 0:
+        if signs[rows] @ directions_within(responses, rows) < 0:
             signs[rows] *= -1
     return signs
 

@@ -42,7 +42,8 @@ def _by_score(responses: Responses, loadings: np.ndarray) -> tuple[np.ndarray, n
     # So large an effect needs only a few thousand responses an item.
     stride = responses.n_responses // (ENOUGH_PEOPLE * k) + 1
     sample = responses.varying()
-    sample = sample.take(persons=np.arange(sample.n_persons) % stride == 0)
+    if stride > 1:
+        sample = sample.take(persons=np.arange(sample.n_persons) % stride == 0)
     place = moments.items.get_indexer(sample.items)
     for block in sample.blocks(BLOCK_CELLS):
         item = place[block.item]

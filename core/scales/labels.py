@@ -32,9 +32,11 @@ class Labelling:
 def labellings(responses: Responses) -> list[Labelling]:
     """Each different way to put most of the items into two or more groups, covariates first."""
     found: dict[bytes, Labelling] = {}
-    items = list(map(str, responses.items))
+    items = list(map(str, responses.items.tolist()))
     columns = sorted(_columns(responses), key=lambda column: not _TESTLET.search(column[0]))
     for source, labels in [*columns, *(("names", stems) for stems in _stems(items))]:
+        if len(set(labels)) < 2:
+            continue
         codes, names = pd.factorize(np.array(labels, object))
         member = renumbered(codes, 2)
         used = np.unique(codes[member >= 0])
@@ -48,7 +50,8 @@ def _columns(responses: Responses) -> Iterator[tuple[str, list[str | None]]]:
     """Item covariates; and a Q-matrix as one, giving each item its skill if it has only one."""
     skills = {}
     for name, column in responses.item_covariates.items():
-        labels = [None if pd.isna(label) else str(label) for label in column.tolist()]
+        texts = [*map(str, column.array.categories.tolist()), None]
+        labels = [texts[code] for code in column.array.codes]
         if name.lower().startswith("qmatrix"):
             skill = name[len("qmatrix") :].strip("_") or name
             skills[skill] = [label not in (None, "0", "0.0", "False", "FALSE") for label in labels]

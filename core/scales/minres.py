@@ -29,7 +29,7 @@ def _one(shared: np.ndarray, tolerance: float) -> np.ndarray:
     loadings, largest = vectors[:, 0] * np.sqrt(max(values[0], 0)), np.sqrt(LARGEST_COMMUNALITY)
     for _ in range(2000):
         others = np.maximum(loadings @ loadings - loadings**2, 1e-12)
-        step = np.clip(shared @ loadings / others, -largest, largest) - loadings
+        step = (shared @ loadings / others).clip(-largest, largest) - loadings
         if np.abs(step).max() < tolerance:
             break
         loadings = loadings + step / 2

@@ -30,8 +30,10 @@ def oblimin(unrotated: np.ndarray, starts: int = 10, tolerance: float = 1e-7) ->
     axes = np.linalg.eigh(unrotated.T @ unrotated)[1]
     axes = axes * np.where(((unrotated @ axes) ** 3).sum(0) < 0, -1, 1)
     principal = unrotated @ axes
-    random = np.linalg.qr(np.random.default_rng(0).standard_normal((starts - 1, m, m)))[0]
-    first = np.concatenate([[_through_items(principal)], random])
+    first = _through_items(principal)[None]
+    if starts > 1:
+        random = np.random.default_rng(0).standard_normal((starts - 1, m, m))
+        first = np.concatenate([first, np.linalg.qr(random)[0]])
     transform = axes @ _descend(principal, first, tolerance)
 
     loadings = unrotated @ np.linalg.inv(transform).T
@@ -57,23 +59,23 @@ def _through_items(loadings: np.ndarray) -> np.ndarray:
 def _descend(unrotated: np.ndarray, transform: np.ndarray, tolerance: float) -> np.ndarray:
     """Gradient projection from every start at once, with Barzilai-Borwein step lengths."""
     value, gradient = _criterion(unrotated, transform)
-    length, recent = np.full(len(value), 0.2), [value]
-    for _ in range(MOST_STEPS):
+    length, recent = np.full(len(value), 0.2), np.tile(value, (8, 1))
+    for turn in range(MOST_STEPS):
         steepness = np.abs(gradient).max((1, 2))
-        if steepness.max() < tolerance:
+        if not (going := steepness >= tolerance).any():
             break
-        step = np.minimum(length, 0.3 / np.maximum(steepness, 1e-300)) * (steepness >= tolerance)
+        step = np.minimum(length, 0.3 / (steepness + 1e-300)) * going
         trial = transform - step[:, None, None] * gradient
-        trial /= np.linalg.norm(trial, axis=1, keepdims=True)
+        trial /= np.sqrt(np.vecdot(trial.mT, trial.mT))[:, None]
         new_value, new_gradient = _criterion(unrotated, trial)
         # These steps need not lower the criterion every time, only against its recent worst.
-        taken = new_value <= np.max(recent[-8:], axis=0) + 1e-14
+        taken = new_value <= recent.max(0) + 1e-14
         moved, turned = trial - transform, new_gradient - gradient
-        secant = np.abs((moved * turned).sum((1, 2))) / ((turned**2).sum((1, 2)) + 1e-300)
+        secant = np.abs(_inner(moved, turned)) / (_inner(turned, turned) + 1e-300)
         length = np.where(taken, secant, step / 4)
-        transform[taken], gradient[taken] = trial[taken], new_gradient[taken]
-        value = np.where(taken, new_value, value)
-        recent.append(value)
+        np.copyto(transform, trial, where=taken[:, None, None])
+        np.copyto(gradient, new_gradient, where=taken[:, None, None])
+        value = recent[turn % 8] = np.where(taken, new_value, value)
     return transform[value.round(9).argmin()]
 
 
@@ -81,8 +83,12 @@ def _criterion(unrotated: np.ndarray, transform: np.ndarray) -> tuple[np.ndarray
     """For each start, the criterion and its gradient along transforms with unit columns."""
     inverse = np.linalg.inv(transform)
     loadings = unrotated @ inverse.mT
-    squares = loadings**2
-    others = squares @ (1 - np.eye(loadings.shape[2]))
-    gradient = -(loadings.mT @ (loadings * others) @ inverse).mT
-    gradient -= transform * (transform * gradient).sum(1, keepdims=True)
-    return (squares * others).sum((1, 2)) / 4, gradient
+    weighted = loadings * (np.vecdot(loadings, loadings)[..., None] - loadings**2)
+    gradient = -(loadings.mT @ weighted @ inverse).mT
+    gradient -= transform * np.vecdot(transform.mT, gradient.mT)[:, None]
+    return _inner(loadings, weighted) / 4, gradient
+
+
+def _inner(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For each start, the sum of two matrices' products, entry by entry."""
+    return np.einsum("sij,sij->s", first, second)

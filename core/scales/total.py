@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-import pandas as pd
+import numpy as np
 
 from ..categories import item_means
-from ..classical.keying import SuggestedKey, key_from, suggest_key
+from ..classical.keying import SuggestedKey, directions_within, key_from, suggest_key
 from ..classical.moments import pairwise_moments
 from ..classical.peaks import screen_peaks
 from ..errors import Unsuitable
@@ -98,9 +98,10 @@ def _key(responses: Responses, scales: dict[str, list[str]], *, keyless: bool) -
     if not scales and not keyless:
         return suggest_key(responses)
     moments = pairwise_moments(responses)
-    direction = pd.Series(0, moments.items)
+    direction, names = np.zeros(len(moments.items), int), moments.items.to_numpy()
     for items in () if keyless else scales.values():
-        with suppress(Unsuitable):
-            own = suggest_key(responses.only(items))
-            direction.loc[list(own.mirror)], direction.loc[list(own.reverse)] = 1, -1
-    return key_from(moments, direction.to_numpy())
+        rows = np.flatnonzero(np.isin(names, items))
+        if len(rows) > 1:
+            multiple_choice = responses.option is not None and responses.only(items).has_options
+            direction[rows] = directions_within(responses, rows).clip(0 if multiple_choice else -1)
+    return key_from(moments, direction)

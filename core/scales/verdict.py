@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ..classical.moments import Moments
+from ..prepare.columns import label_text
 from ..responses import Responses
 from .clusters import Clusters, weighted_correlations
 from .horseshoe import peaked_items
@@ -64,9 +65,8 @@ class Evidence:
     @cached_property
     def recorded(self) -> np.ndarray:
         """-1 for items reversed by choice: wording shows in the direction they were answered."""
-        entries = (entry for entry in self.responses.ledger if entry.what == "Items reversed")
-        turned = {name for entry in entries for name in entry.names}
-        return np.array([-1 if str(item) in turned else 1 for item in self.moments.items])
+        turned = self.responses.reversed
+        return np.array([-1 if label_text(i) in turned else 1 for i in self.moments.items.tolist()])
 
     @property
     def is_test(self) -> bool:

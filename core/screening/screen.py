@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import runs
 from ..prepare.columns import as_text
 from ..responses import Responses
 from ..timing import no_times, response_times
 from .patterns import unscored_options, zero_spike
 from .suspect import Suspect
 from .totals import rounded_means, stored_totals
-from .value_counts import missing_codes, mixed_scales
+from .value_counts import ValueCounts, missing_codes, mixed_scales
 
 _SAMPLE_CELLS = 1_000_000
 _SAMPLE_PEOPLE = 3_000
@@ -36,18 +37,17 @@ def screen(responses: Responses) -> Screening:
     sample = _sample(responses)
     totals = stored_totals(sample, names, continuous=responses.kind == "continuous")
     totals = totals or rounded_means(sample, names)
-    is_item = ~names.isin([suspect.items[0] for suspect in totals])
-
-    counts = responses.value_counts.assign(item=names[responses.categories.item])
-    counts = counts[is_item[responses.categories.item]]
-    codes = missing_codes(counts)
+    is_item, used = np.ones(len(names), bool), responses.categories
+    is_item[[names.get_loc(suspect.items[0]) for suspect in totals]] = False
+    counts = ValueCounts(used.item, responses.values[used.code], used.count)
+    counts = counts.where(is_item[used.item])
+    codes = missing_codes(counts, names)
     coded = [value for suspect in codes for value in suspect.values]
-    counts = counts[~counts["resp"].isin(coded)]
+    counts = counts.where(~np.isin(counts.resp, coded))
     sample[np.isin(sample, coded)] = np.nan
-
-    found = [*totals, *codes, *(unscored_options(sample[:, is_item]) or mixed_scales(counts))]
-    found = [*_repeats(responses), *found]
-    return Screening((*found, *zero_spike(responses), *_rapid_guessing(responses)))
+    unscaled = unscored_options(sample[:, is_item]) or mixed_scales(counts, names)
+    found = [*_repeats(responses), *totals, *codes, *unscaled, *zero_spike(responses)]
+    return Screening((*found, *_rapid_guessing(responses)))
 
 
 def _repeats(r: Responses) -> list[Suspect]:
@@ -64,9 +64,11 @@ def _rapid_guessing(r: Responses) -> list[Suspect]:
     return [Suspect("rapid", count=times.n_rapid, values=values)] * (times.verdict == "guessing")
 
 
-def _sample(responses: Responses) -> np.ndarray:
+def _sample(r: Responses) -> np.ndarray:
     """People x items, with a column for every item whether or not the sample took it."""
-    size = min(_SAMPLE_PEOPLE, max(_SAMPLE_CELLS // responses.n_items, 50))
-    chosen = np.zeros(responses.n_persons, bool)
-    chosen[:: -(-responses.n_persons // size)] = True
-    return responses.take(persons=chosen).wide.reindex(columns=responses.items).to_numpy(copy=True)
+    size = min(_SAMPLE_PEOPLE, max(_SAMPLE_CELLS // r.n_items, 50))
+    people = np.arange(0, r.n_persons, -(-r.n_persons // size))
+    answered = r.answered[people]
+    cells, sample = runs(r.starts[people], answered), np.full((len(people), r.n_items), np.nan)
+    sample[np.repeat(np.arange(len(people)), answered), r.item[cells]] = r.values[r.code[cells]]
+    return sample

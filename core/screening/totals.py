@@ -54,10 +54,10 @@ def stored_totals(scores: Floats, names: pd.Index, *, continuous: bool) -> list[
 def rounded_means(scores: Floats, names: pd.Index) -> list[Suspect]:
     """Items that are the mean of all the others, or of a few, rounded to a whole score."""
     scores = scores[:, :_MOST_REGRESSORS]
-    answered, filled = ~np.isnan(scores), np.nan_to_num(scores)
+    seen, filled = 1.0 * ~np.isnan(scores), np.nan_to_num(scores)
     if scores.shape[1] < 3 or len(scores) < _FEWEST_PEOPLE or np.ptp(filled) < 3:
         return []
-    centred = (filled - filled.sum(axis=0) / answered.sum(axis=0).clip(1)) * answered
+    centred = (filled - filled.sum(axis=0) / seen.sum(axis=0).clip(1)) * seen
     squares = centred.T @ centred
     # Row i of the inverse is, but for a factor, the regression of item i on the others.
     inverse = np.linalg.inv(squares + 1e-3 * np.eye(len(squares)))
@@ -65,9 +65,9 @@ def rounded_means(scores: Floats, names: pd.Index) -> list[Suspect]:
 
     def agreement(item: int, parts: Mask) -> Mask:
         """Who is within half a point of the parts' mean, of those off the item's usual score."""
-        count = answered[:, parts].sum(axis=1)
+        count = seen @ parts
         rows = (count > 0) & (np.abs(centred[:, item]) > 0.5)
-        near: Mask = np.abs(filled[:, item] - filled[:, parts].sum(axis=1) / count.clip(1)) < 0.501
+        near: Mask = np.abs(filled[:, item] - filled @ parts / count.clip(1)) < 0.501
         return near[rows]
 
     found, places = [], np.arange(len(squares))

@@ -1,9 +1,11 @@
 """Suspects that show in the value counts alone: missing codes and mixed scales."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Ints, Mask, sums_by
 from .suspect import Suspect
 
 _HIGH_CODES = [7, 8, 9, 66, 77, 88, 96, 97, 98, 99, 666, 777, 888, 997, 998, 999, 9998, 9999, 99999]
@@ -12,12 +14,25 @@ _SHORT_SCALE = 12
 _MOST_MARKS = 25
 
 
-def missing_codes(counts: pd.DataFrame) -> list[Suspect]:
-    """Values that lie off the end of the scale. `counts` has the columns item, resp and count."""
-    short = counts.groupby("item")["resp"].transform("size") <= _SHORT_SCALE
-    discrete = counts["item"][short].nunique() >= counts["item"][~short].nunique()
-    pooled = counts[short | (not discrete)].groupby("resp")["count"].sum()
-    values, often = pooled.index.to_numpy(float), pooled.to_numpy(float)
+class ValueCounts(NamedTuple):
+    """A row for each score that an item uses, sorted by item and then score."""
+
+    item: Ints
+    resp: Floats
+    n: Ints
+
+    def where(self, rows: Mask) -> "ValueCounts":
+        return ValueCounts(self.item[rows], self.resp[rows], self.n[rows])
+
+
+def missing_codes(counts: ValueCounts, names: pd.Index) -> list[Suspect]:
+    """Values that lie off the end of the scale."""
+    sizes = np.bincount(counts.item)
+    short = sizes[counts.item] <= _SHORT_SCALE
+    discrete = bool(2 * (sizes > _SHORT_SCALE).sum() <= np.count_nonzero(sizes))
+    pooled = counts.where(short | (not discrete))
+    values, place = np.unique(pooled.resp, return_inverse=True)
+    often = sums_by(place, 1.0 * pooled.n)
     if len(values) < 3:
         return []
     off = _off_the_ends(values, often, discrete)
@@ -25,18 +40,10 @@ def missing_codes(counts: pd.DataFrame) -> list[Suspect]:
         off[np.argmin(off)] = _is_stray_floor(values[~off], often[~off])
     if not off.any():
         return []
-    hit = counts["resp"].isin(values[off])
-    ordinary = hit & ~short & discrete
-    return [
-        Suspect(
-            "missing code",
-            tuple(counts["item"][hit & ~ordinary].unique()),
-            int(often[off].sum()),
-            tuple(values[off].tolist()),
-            (float(values[~off][0]), float(values[~off][-1])),
-            tuple(counts["item"][ordinary].unique()),
-        )
-    ]
+    hit, ordinary = np.isin(counts.resp, values[off]), ~short & discrete
+    items, others = (tuple(names[np.unique(counts.item[hit & s])]) for s in (~ordinary, ordinary))
+    codes, usual = tuple(values[off].tolist()), tuple(values[~off][[0, -1]].tolist())
+    return [Suspect("missing code", items, int(often[off].sum()), codes, usual, others)]
 
 
 def _off_the_ends(values: Floats, often: Floats, discrete: bool) -> Mask:
@@ -62,30 +69,30 @@ def _is_stray_floor(values: Floats, often: Floats) -> bool:
     return bool(often[0] / often[1] < 0.2 * min(often[1] / often[2], 0.75))
 
 
-def mixed_scales(counts: pd.DataFrame) -> list[Suspect]:
+def mixed_scales(counts: ValueCounts, names: pd.Index) -> list[Suspect]:
     """Items that are clearly answered on another scale than most."""
-    counts = counts[counts["item"].duplicated(keep=False)]  # one score shows no scale
-    items = counts.groupby("item", sort=False)
-    low, high = items["resp"].min(), items["resp"].max()
-    n = items["count"].sum()
+    item, resp, n = counts.where(np.bincount(counts.item)[counts.item] > 1)  # one score is no scale
+    if not len(item):
+        return []
+    items, first, sizes = np.unique(item, return_index=True, return_counts=True)
+    last, answered = first + sizes - 1, np.add.reduceat(n, first)
+    low, high = resp[first], resp[last]
     # An end that many people use is the end of the item's scale, not just of its sample.
-    firm = np.maximum(20, 0.05 * n)
-    firm_low, firm_high = items["count"].first() >= firm, items["count"].last() >= firm
-    common = counts[counts["count"] >= 0.01 * items["count"].transform("sum")]
-    reach = common.groupby("item")["resp"].max().reindex(n.index).fillna(high)
-    span = high - low
-
-    partial_credit = (low >= 0).all() and high.max() <= 4 and high.median() <= 2
+    firm_low, firm_high = n[[first, last]] >= np.maximum(20, 0.05 * answered)
+    common = np.where(n >= 0.01 * np.repeat(answered, sizes), resp, np.nan)
+    reach = np.fmax.reduceat(common, first)
+    reach, span, median = np.where(np.isnan(reach), high, reach).max(), high - low, np.median(high)
+    partial_credit = (low >= 0).all() and high.max() <= 4 and median <= 2
     # Marks, each with its own maximum. In a small class, nobody may get 0 on an essay.
-    marks = high.nunique() > 2 and ((low == 0).all() or high.median() == 1)
-    marks &= low.between(0, high / 2).all()
+    marks = len(set(high)) > 2 and ((low == 0).all() or median == 1)
+    marks &= ((low >= 0) & (low <= high / 2)).all()
     partial_credit |= marks
     from_zero = (low == 0) & (high == high.max() - 1)
     from_one = (low == 1) & (high == high.max())
     shifted = (from_zero & firm_high).any() and (from_one & firm_low).any()
     splits = [
-        (span > 5 * max(span.median(), 1)) & (high > _MOST_MARKS * marks),
-        firm_high & (high <= reach.max() - 2) & (high < 0.8 * reach.max()) & (not partial_credit),
+        (span > 5 * max(np.median(span), 1)) & (high > _MOST_MARKS * marks),
+        firm_high & (high <= reach - 2) & (high < 0.8 * reach) & (not partial_credit),
         (low == 0) & shifted,
     ]
     for apart in splits:
@@ -94,7 +101,6 @@ def mixed_scales(counts: pd.DataFrame) -> list[Suspect]:
                 apart = ~apart
             own, usual = ((float(low[s].min()), float(high[s].max())) for s in (apart, ~apart))
             if own != usual:
-                return [
-                    Suspect("mixed scales", tuple(n.index[apart]), int((~apart).sum()), own, usual)
-                ]
+                named = tuple(names[items[apart]])
+                return [Suspect("mixed scales", named, int((~apart).sum()), own, usual)]
     return []

@@ -292,3 +292,23 @@ def test_a_few_easy_items_with_guessing_are_no_facet():
         logit = slope * (rng.normal(size=(900, 1)) - place)
         right = rng.random(logit.shape) < 0.22 + 0.78 / (1 + np.exp(-logit))
         assert core.find_scales(wide(pd.DataFrame(right.astype(int)))).verdict == "one"
+
+
+def test_scales_described_without_factors_lack_only_those():
+    r = core.Responses.from_long(table("psychtools_bfi"))
+    found = core.find_scales(r)
+    whole, quick = (
+        core.describe_scales(r, found.scales, found.reverse, factors=f) for f in (True, False)
+    )
+    pd.testing.assert_frame_equal(quick.scales, whole.scales)
+    assert quick.loadings.isna().all(axis=None)
+    assert np.isnan(quick.omega_hierarchical)
+
+
+def test_each_scale_is_keyed_as_it_would_be_alone_when_few_people_answered_it():
+    frame = table("psychtools_bfi")
+    few = frame["id"].isin(frame["id"].unique()[:45])
+    scales = {name: [f"{name}{k}" for k in range(1, 6)] for name in "ACENO"}
+    r = core.Responses.from_long(frame[few | (frame["item"] < "E")], scales=scales)
+    alone = [core.suggest_key(r.only(items)).items["verdict"] for items in scales.values()]
+    assert core.judge_total(r).key.items["verdict"].tolist() == pd.concat(alone).tolist()

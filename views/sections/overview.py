@@ -10,7 +10,17 @@ from ..view import Tab, View
 from ..wording import findings as findings_wording
 from ..wording import overview as wording
 from ..wording.choices import LEDGER
-from .total import SPOILERS, answer, judged, offer_key, rated, scale_by_scale, scale_table, suspects
+from .total import (
+    SPOILERS,
+    answer,
+    described,
+    judged,
+    offer_key,
+    rated,
+    scale_by_scale,
+    scale_table,
+    suspects,
+)
 
 _MOST_WORDED = 200
 
@@ -24,7 +34,7 @@ def draw(view: View) -> None:
     if scales and not view.picks:
         view.answer(wording.shape(r, len(scales)), wording.credit(info))
         suspects(view)
-        scale_table(view, scales)
+        scale_table(view, described(view, scales, factors=False))
         offer_key(view)
     scale_by_scale(view, _draw_scale)
 

@@ -58,7 +58,7 @@ def _opening(view: View) -> None:
 def _scales(view: View, scales: Scales) -> None:
     result = described(view, scales)
     keyed, picture = bool(result.items["reversed"].any()), view.group()
-    scale_table(view, scales)
+    scale_table(view, result)
     for name, items in list(judged(view).scales.items())[:_MOST_FACTORS]:
         scale = view.compute(core.Responses.only, view.r, items)
         view.note(f"{title(name)}: {meaning(view, scale)}")

@@ -143,13 +143,15 @@ def _to_reverse(view: View) -> tuple[str, ...]:
     return key.reverse
 
 
-def described(view: View, scales: dict[str, list[str]]) -> core.ScaleDescription:
+def described(view: View, scales: dict[str, list[str]], **options: bool) -> core.ScaleDescription:
     key = judged(view).key
     reverse = list(key.reverse) if key else []
-    return view.compute(core.describe_scales, view.r, scales, reverse, doing="Scoring the scales")
+    return view.compute(
+        core.describe_scales, view.r, scales, reverse, doing="Scoring the scales", **options
+    )
 
 
-def scale_table(view: View, scales: dict[str, list[str]]) -> None:
+def scale_table(view: View, description: core.ScaleDescription) -> None:
     turned = view.analysis.choices.resolved(view.r.items).reverse
-    table = view.remember(scale_wording.scale_table, described(view, scales), turned)
+    table = view.remember(scale_wording.scale_table, description, turned)
     view.table(table, "scales", scale_wording.scale_columns(table), digits=2)
