@@ -1,16 +1,21 @@
 """MUDFOLD against R's mudfold, and against a plain twin that is itself held to R's values.
 
-R's values are of tables that may not ship, so only the twin runs in every clone.
+The package's values are of tables that may not ship. Every clone has those of tests/data/mudfold.R,
+which reproduces them, on simulated tables.
 """
 
 from functools import cache
 from itertools import combinations, permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from itemlens import core
 from tests.core.test_classical_agreement import close, load
+from tests.reference import reference
+
+RUNS = {0.3: "search", 0.1: "search_lambda1_0.1", None: "given_order"}
 
 
 def plain_mudfold(x, lambda1, order=None):
@@ -100,17 +105,25 @@ def check(responses, package, lambda1):
     assert positions.isna().sum() == package["n_persons_unranked"]
 
 
-@pytest.mark.parametrize("lambda1", [0.3, 0.1, None])
+@pytest.mark.parametrize("lambda1", RUNS)
 @pytest.mark.parametrize("name", ["andrich", "eurpar2", "loneliness", "plato7"])
 def test_mudfold_and_its_twin_match_r(name, lambda1):
     responses, expected = load(f"{name}_mudfold", "binary" if name == "loneliness" else "all")
-    run = {0.3: "search", 0.1: "search_lambda1_0.1", None: "given_order"}[lambda1]
-    package = expected["mudfold"][run]
+    package = expected["mudfold"][RUNS[lambda1]]
     check(responses, package, lambda1)
     twin = plain_mudfold(responses.wide.dropna(), lambda1, None if lambda1 else package["order"])
     assert twin["order"] in (package["order"], package["order"][::-1])
     for statistic in ("H_scale", "ISO_scale"):
         close(twin[statistic], package[statistic])
+
+
+@pytest.mark.parametrize("lambda1", RUNS)
+@pytest.mark.parametrize("name", ["sharp", "flat", "small", "with_noise", "pick_two", "rising"])
+def test_simulated_tables_match_r(name, lambda1):
+    expected = reference("mudfold")[name]
+    wide = pd.DataFrame({item: map(int, text) for item, text in expected["responses"].items()})
+    wide.index = [f"{n + 1}" for n in wide.index]
+    check(core.Responses.from_wide(wide), expected[RUNS[lambda1]], lambda1)
 
 
 @pytest.mark.parametrize(("persons", "seed"), [(600, 0), (150, 1), (60, 2)])
