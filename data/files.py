@@ -5,17 +5,23 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import is_dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
+import pandas as pd
 from filelock import FileLock, Timeout
 
 from ..core.errors import DataError
 from . import settings
 
 FORMAT = 1
+
+_schema = cache(get_type_hints)
 
 
 class NewerFormat(DataError):
@@ -93,17 +99,49 @@ def read_record(path: Path, **fields: type) -> dict[str, Any] | None:
     return record if whole else None
 
 
-def parse_record(text: str | bytes) -> dict[str, Any]:
+def parse_record(text: str | bytes, newest: int = FORMAT) -> dict[str, Any]:
     """A stored JSON object without its format number. Damage raises a plain ValueError."""
     match json.loads(text):
-        case {"format": int(found), **record} if found == FORMAT:
+        case {"format": int(found), **record} if 0 < found <= newest:
             return {str(name): value for name, value in record.items()}
-        case {"format": int(found)} if found > FORMAT:
+        case {"format": int(found)} if found > newest:
             raise NewerFormat(
-                f"A stored file has format {found}, and this ItemLens reads format {FORMAT}. "
+                f"A stored file has format {found}, and this ItemLens reads format {newest}. "
                 "Upgrade ItemLens, or set ITEMLENS_HOME to another folder."
             )
     raise ValueError("not a record")
+
+
+def decode(value: Any, kind: Any, frame: Callable[[str], pd.DataFrame] | None = None) -> Any:
+    """JSON's `value` as the annotation `kind` has it. `frame` reads a DataFrame by its name.
+
+    A field that a dataclass has lost since is ignored, and one that it has gained is its default.
+    """
+    origin, parts = get_origin(kind), get_args(kind)
+    if value is None:
+        return None
+    if origin in (Union, UnionType):
+        return decode(value, parts[0], frame)
+    if origin is tuple and isinstance(value, list):
+        kinds = parts[:1] * len(value) if parts[-1] is ... else parts
+        return tuple(decode(part, own, frame) for part, own in zip(value, kinds, strict=False))
+    if origin is dict:
+        return {name: decode(part, parts[1], frame) for name, part in value.items()}
+    if kind is pd.DataFrame and frame:
+        return frame(value)
+    if isinstance(kind, type) and is_dataclass(kind):
+        schema = _schema(kind)
+        return kind(**{k: decode(value[k], schema[k], frame) for k in schema.keys() & value})
+    return value
+
+
+def statuses(paths: Iterable[Path]) -> dict[Path, os.stat_result]:
+    """Of those that are still there: another process may delete any of them meanwhile."""
+    found = {}
+    for path in paths:
+        with suppress(FileNotFoundError):
+            found[path] = path.stat()
+    return found
 
 
 def mark_used(path: Path) -> None:
@@ -114,11 +152,7 @@ def mark_used(path: Path) -> None:
 
 def trim(paths: Iterable[Path], limit: int, keep: Path | None = None) -> None:
     """Delete the least recently used of `paths`, other than `keep`, until `limit` bytes remain."""
-    found = []
-    for path in paths:
-        with suppress(FileNotFoundError):
-            status = path.stat()
-            found.append((status.st_atime_ns, status.st_size, path))
+    found = [(status.st_atime_ns, status.st_size, p) for p, status in statuses(paths).items()]
     excess = sum(size for _, size, _ in found) - limit
     for _, size, path in sorted(found):
         if excess > 0 and path != keep:

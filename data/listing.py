@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -189,9 +188,7 @@ def _uncatalogued(names: frozenset[str]) -> pd.DataFrame:
 
 def _downloaded(name: str) -> TableInfo | None:
     found = cache.find(name, "", stale=True)
-    with suppress(FileNotFoundError, store.Damaged):
-        return store.info(found[0]) if found else None
-    return None
+    return found and store.intact(found[0])
 
 
 def _row(info: TableInfo) -> dict[str, object]:

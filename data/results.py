@@ -9,11 +9,10 @@ import json
 import time
 import zipfile
 from contextlib import suppress
-from dataclasses import fields, is_dataclass
-from functools import cache, lru_cache
+from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
-from types import UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -27,8 +26,6 @@ T = TypeVar("T")
 # Raise it when a comparison's numbers change, so that none stored earlier is shown again.
 # tests/data_layer/test_results.py fails if they change and it does not.
 VERSION = 8
-
-_schema = cache(get_type_hints)
 
 
 def file_name(*subject: str) -> str:
@@ -85,26 +82,9 @@ def write(path: Path, result: object) -> None:
 
 
 def read(path: Path, kind: type[T]) -> T:
-    """A field that `kind` has lost since is ignored, and one that it has gained is its default."""
-
-    def decode(value: Any, kind: Any) -> Any:
-        origin, parts = get_origin(kind), get_args(kind)
-        if value is None:
-            return None
-        if origin in (Union, UnionType):
-            return decode(value, parts[0])
-        if origin is tuple and isinstance(value, list):
-            kinds = parts[:1] * len(value) if parts[-1] is ... else parts
-            return tuple(map(decode, value, kinds))
-        if origin is dict:
-            return {name: decode(part, parts[1]) for name, part in value.items()}
-        if kind is pd.DataFrame:
-            return pa.ipc.open_stream(archive.read(value)).read_pandas(use_threads=False)
-        if isinstance(kind, type) and is_dataclass(kind):
-            schema = _schema(kind)
-            return kind(**{k: decode(part, schema[k]) for k, part in value.items() if k in schema})
-        return value
+    def frame(name: str) -> pd.DataFrame:
+        return pa.ipc.open_stream(archive.read(name)).read_pandas(use_threads=False)
 
     with zipfile.ZipFile(path) as archive:
-        result: T = decode(json.loads(archive.read("result.json")), kind)
+        result: T = files.decode(json.loads(archive.read("result.json")), kind, frame)
         return result

@@ -13,7 +13,6 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,6 +20,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from duckdb import DuckDBPyConnection as Connection
 
 from ..core.arrays import Progress
 from ..core.errors import DataError
@@ -30,12 +30,31 @@ from ..core.prepare.columns import NO_VALUE, encode
 from . import files
 from .analysis import Analysis
 from .coding import LabelCoder, Malformed, Source, coded_stretches, open_source
-from .item_text import ItemText
 
 FORMAT = 2
 _TIMES = f"""* EXCLUDE (typed), try_cast(typed AS DOUBLE) AS rt,
     CASE WHEN rt IS NULL AND typed NOT IN {NO_VALUE} THEN typed END"""
 _ROW_NUMBERS = "_unnamed_var"  # as Redivis names the column that R writes
+_MOST_DESCRIBED = 1024
+
+# Opening a file takes DuckDB some 15 ms, so each is described once, by its path, inode and time.
+_described: dict[tuple[Path, int, int], "TableInfo"] = {}
+
+
+@dataclass(frozen=True)
+class ItemText:
+    """`items` maps an item to its wording, and `values` maps it to a label for each value.
+
+    A value is spelled as the table stores it: the option chosen if the table has a column of
+    those, and otherwise `resp`. `terms` must be shown wherever any of this is. All is plain text.
+    """
+
+    items: dict[str, str] = field(default_factory=dict)
+    values: dict[str, dict[str, str]] = field(default_factory=dict)
+    terms: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.items or self.values)
 
 
 @dataclass(frozen=True)
@@ -84,7 +103,7 @@ class Damaged(DataError):
 
 
 @contextmanager
-def connect(path: Path, *, write: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+def connect(path: Path, *, write: bool = False) -> Iterator[Connection]:
     """A connection that keeps to a memory budget and never fetches an extension."""
     config: dict[str, str | bool | int | float | list[str]] = {
         "memory_limit": "256MB" if write else "128MB",
@@ -110,13 +129,14 @@ def build(
     *,
     expected_rows: int | None = None,
     progress: Progress = None,
-    check: Callable[[dict[str, LabelCoder]], None] | None = None,
+    check: Callable[[dict[str, LabelCoder], Callable[[], bool]], None] | None = None,
 ) -> TableInfo:
     """Store a long table at `path`, every label as text, in one pass and bounded memory.
 
     A Path is a clean UTF-8 CSV, gzipped or not. Nothing appears at `path` unless the whole source
     was read and had `expected_rows` rows. `progress` is called only if those are given. `check`
-    sees each column's labels, and may refuse the table by raising.
+    sees each column's labels, can ask whether anyone has two rows for an item, and may refuse the
+    table by raising.
     """
     with files.publishing(path) as draft, connect(draft, write=True) as connection:
         rows = 0
@@ -132,7 +152,7 @@ def build(
         if expected_rows not in (None, rows):
             raise Malformed(f"The table should have {expected_rows:,} rows, and has {rows:,}.")
         if check:
-            check({column.name: column for column in columns})
+            check({c.name: c for c in columns}, lambda: _has_repeats(connection, columns, rows))
         _write_labels(connection, columns)
         sizes = {column.name: len(column.labels) for column in columns}
         info = replace(
@@ -147,30 +167,43 @@ def build(
         connection.from_arrow(about).create("about")
         connection.execute("CHECKPOINT")
     pa.default_memory_pool().release_unused()
+    with suppress(FileNotFoundError):  # it may have been evicted already
+        _described[_identity(path)] = info
     return info
 
 
 def info(path: Path) -> TableInfo:
     """The description of a stored table."""
-    status = path.stat()
-    return _info(path, status.st_ino, status.st_mtime_ns)
-
-
-@lru_cache(maxsize=1024)
-def _info(path: Path, *_identity: int) -> TableInfo:
-    with connect(path) as connection:
-        about, found = _about(connection)
-        if found == 1 and about.origin == "upload":
-            order = _column_order(connection, about)
-            return replace(about, item_order=order, choices=_owners_choices(path.parent))
+    if about := _described.get(identity := _identity(path)):
         return about
+    with connect(path) as connection:
+        about = _about(connection)
+        if about.origin == "upload" and json.loads(_record(connection))["format"] == 1:
+            order = _column_order(connection, about)
+            about = replace(about, item_order=order, choices=_owners_choices(path.parent))
+    _described[identity] = about
+    return about
+
+
+def intact(path: Path) -> TableInfo | None:
+    """`info`, or None if the file is absent or damaged."""
+    with suppress(FileNotFoundError, Damaged):
+        return info(path)
+    return None
+
+
+def _identity(path: Path) -> tuple[Path, int, int]:
+    if len(_described) > _MOST_DESCRIBED:
+        _described.clear()
+    status = path.stat()
+    return path, status.st_ino, status.st_mtime_ns
 
 
 def read(path: Path, *, rt: bool = False) -> pd.DataFrame:
     """A stored table as a long frame of Categoricals, a few bytes a row; and its `rt` if asked."""
     frame: dict[str, Any] = {}
     with connect(path) as connection:
-        about, _ = _about(connection)
+        about = _about(connection)
         for place, name in enumerate(_coded(about)):
             # In the order that core wants, so that it need not copy the rows to recode them.
             text = pd.Series(_read_labels(connection, place), dtype="str")
@@ -188,38 +221,24 @@ def read(path: Path, *, rt: bool = False) -> pd.DataFrame:
 def labels(path: Path, column: str) -> pa.ChunkedArray:
     """A column's distinct values, in order of appearance."""
     with connect(path) as connection:
-        return _read_labels(connection, _coded(_about(connection)[0]).index(column))
+        return _read_labels(connection, _coded(_about(connection)).index(column))
 
 
 def _coded(about: TableInfo) -> list[str]:
     return [name for name in about.columns if name != "rt"]
 
 
-def _read_labels(connection: duckdb.DuckDBPyConnection, place: int) -> pa.ChunkedArray:
+def _read_labels(connection: Connection, place: int) -> pa.ChunkedArray:
     query = f"SELECT label FROM labels WHERE place = {place} ORDER BY code"
     return connection.sql(query).to_arrow_table()["label"]
 
 
-def _about(connection: duckdb.DuckDBPyConnection) -> tuple[TableInfo, int]:
-    """The description as it is stored, and the number of its format."""
-    [(text,)] = connection.sql("SELECT record FROM about").fetchall()
-    record = _frozen(json.loads(text))
-    if (found := record.pop("format")) > FORMAT:
-        raise files.NewerFormat(
-            f"A stored table has format {found}, and this ItemLens reads format {FORMAT}. "
-            "Upgrade ItemLens, or set ITEMLENS_HOME to another folder."
-        )
-    record["steps"] = tuple(Step(**step) for step in record["steps"])
-    record["choices"] = Choices(**record.get("choices", {}))
-    record["item_text"] = ItemText(**record.get("item_text", {}))
-    return TableInfo(**record), found
+def _record(connection: Connection) -> str:
+    return str(connection.sql("SELECT record FROM about").fetchall()[0][0])
 
 
-def _frozen(value: Any) -> Any:
-    """JSON's lists as the tuples that they were."""
-    if isinstance(value, dict):
-        return {name: _frozen(part) for name, part in value.items()}
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+def _about(connection: Connection) -> TableInfo:
+    return files.decode(files.parse_record(_record(connection), FORMAT), TableInfo)
 
 
 def _owners_choices(folder: Path) -> Choices:
@@ -231,7 +250,7 @@ def _owners_choices(folder: Path) -> Choices:
     return Choices()
 
 
-def _column_order(connection: duckdb.DuckDBPyConnection, about: TableInfo) -> tuple[str, ...]:
+def _column_order(connection: Connection, about: TableInfo) -> tuple[str, ...]:
     """Format 1 shows a wide file's order by its rows, which cycle through the items."""
     place = about.columns.index("item")
     query = f"SELECT bool_and(c{place} = rowid % {about.items}) FROM cells"
@@ -239,9 +258,7 @@ def _column_order(connection: duckdb.DuckDBPyConnection, about: TableInfo) -> tu
     return tuple(_read_labels(connection, place).to_pylist()) if cycles else ()
 
 
-def _read_codes(
-    connection: duckdb.DuckDBPyConnection, place: int, rows: int, recoding: np.ndarray
-) -> np.ndarray:
+def _read_codes(connection: Connection, place: int, rows: int, recoding: np.ndarray) -> np.ndarray:
     codes = np.empty(rows, np.min_scalar_type(-len(recoding) - 1))  # the type pandas would choose
     start = 0
     for batch in connection.sql(f"SELECT c{place} FROM cells").to_arrow_reader(1 << 20):
@@ -250,7 +267,7 @@ def _read_codes(
     return codes
 
 
-def _read_times(connection: duckdb.DuckDBPyConnection) -> pd.Series:
+def _read_times(connection: Connection) -> pd.Series:
     """Numbers, unless some were typed otherwise, as "1:05" is."""
     [(typed,)] = connection.sql("SELECT count(rt_text) FROM cells").fetchall()
     times = "coalesce(rt_text, rt::VARCHAR)" if typed else "rt"
@@ -258,7 +275,7 @@ def _read_times(connection: duckdb.DuckDBPyConnection) -> pd.Series:
 
 
 def _write_cells(
-    connection: duckdb.DuckDBPyConnection, reader: pa.RecordBatchReader, columns: list[LabelCoder]
+    connection: Connection, reader: pa.RecordBatchReader, columns: list[LabelCoder]
 ) -> Iterator[int]:
     """Append every row's codes, yielding the count so far."""
     names = [f"c{place}" for place in range(len(columns))]
@@ -276,7 +293,16 @@ def _write_cells(
         yield rows
 
 
-def _write_labels(connection: duckdb.DuckDBPyConnection, columns: list[LabelCoder]) -> None:
+def _has_repeats(connection: Connection, columns: list[LabelCoder], rows: int) -> bool:
+    person, item = map([column.name for column in columns].index, ("id", "item"))
+    items = len(columns[item].labels)
+    if rows > len(columns[person].labels) * items:
+        return True
+    query = f"SELECT c{person}::BIGINT * {items} + c{item} AS cell FROM cells"
+    return not np.diff(np.sort(connection.sql(query).fetchnumpy()["cell"])).all()
+
+
+def _write_labels(connection: Connection, columns: list[LabelCoder]) -> None:
     sizes = [len(column.labels) for column in columns]
     labels = {
         "place": np.repeat(np.arange(len(columns), dtype=np.int32), sizes),

@@ -16,8 +16,7 @@ from . import examples, settings, store
 from .analysis import Analysis, check_table
 from .irw import cache, history, text
 from .irw.errors import NotFound
-from .item_text import ItemText
-from .store import TableInfo
+from .store import ItemText, TableInfo
 
 Part = TypeVar("Part")
 
@@ -92,8 +91,9 @@ def is_private(name: str) -> bool:
 def in_warehouse(name: str, version: str) -> bool:
     """Whether this names a table of the IRW, if anything."""
     check_table(name, version)
-    is_example = version == "example" if version else name.lower() in examples.every()
-    return not is_example and not is_private(name)
+    if is_private(name):
+        return False
+    return version != "example" if version else name.lower() not in examples.every()
 
 
 @lru_cache(maxsize=1024)

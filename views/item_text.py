@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import core
 from ..core.prepare.columns import label_text
-from ..data.item_text import ItemText
+from ..data.store import ItemText
 from .text import shorten
 
 # The column that is added after each of these, and its heading.

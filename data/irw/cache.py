@@ -106,9 +106,8 @@ def names() -> set[str]:
 def contents() -> list[Cached]:
     """Every cached table under its newest release, the most recently used first."""
     found = []
-    for path in _files():
-        with suppress(FileNotFoundError, store.Damaged):
-            status, info = path.stat(), store.info(path)
+    for path, status in files.statuses(_files()).items():
+        if info := store.intact(path):
             for release in _releases(path.parent.name):
                 if find(info.name, release) == (path, release):
                     info = replace(info, version=release)

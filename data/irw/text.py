@@ -14,8 +14,7 @@ import pyarrow as pa
 from ...core.errors import ItemLensError
 from ...core.prepare.pipeline import OPTION_COLUMNS
 from .. import files, settings
-from ..item_text import ItemText
-from ..store import TableInfo
+from ..store import ItemText, TableInfo
 from . import allowance, cache, catalogue, catalogue_files, errors
 
 FRESH_FOR = 24 * 3600

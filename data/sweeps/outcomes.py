@@ -5,13 +5,12 @@ A long sweep evicts its early tables from the cache. Resuming must not download 
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ... import core
 from ...core.ledger import Step
-from .. import results, settings, tables
+from .. import files, results, settings, tables
 from ..analysis import RELEASE, Analysis, is_release
 from ..irw import cache, errors
 from ..store import TableInfo
@@ -145,12 +144,8 @@ def file_names(analysis: Analysis, origin: str) -> list[str]:
 
 def stamp(names: Collection[str]) -> list[int]:
     """Changes whenever any process stores or drops one of these `file_names`."""
-    times = []
-    folder = _folder()
-    for name in names:
-        with suppress(FileNotFoundError):
-            times.append((folder / name).stat().st_mtime_ns)
-    return times
+    found = files.statuses(map(_folder().joinpath, names))
+    return [status.st_mtime_ns for status in found.values()]
 
 
 def _folder() -> Path:

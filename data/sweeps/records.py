@@ -138,10 +138,7 @@ def posted() -> dict[Path, int]:
 
 
 def _newest_first(paths: Iterable[Path]) -> dict[Path, int]:
-    times = {}
-    for path in paths:
-        with suppress(FileNotFoundError):
-            times[path] = path.stat().st_mtime_ns
+    times = {path: status.st_mtime_ns for path, status in files.statuses(paths).items()}
     return dict(sorted(times.items(), key=_time, reverse=True))
 
 

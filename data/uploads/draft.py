@@ -11,7 +11,7 @@ import pandas as pd
 from ...core import Choices, DataError
 from ...core.errors import listed
 from .. import store
-from ..item_text import ItemText
+from ..store import ItemText
 from . import keys, names, people, recoding
 from .cell_text import MARKS, declared, number
 from .layout import Layout, Reading

@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -44,7 +43,7 @@ def open_file(
     reading = Reading(roles or {}, items=items, drop=drop, missing=tuple(missing), blanks=blanks)
     reading = _with_key(reading, key)
     target, info = _copy_of(path)
-    if not (key or sheet or roles) and (_is_stored(target) or stream(path, target, info)):
+    if not (key or sheet or roles) and (store.intact(target) or stream(path, target, info)):
         choices = Choices(missing=_declared(info.name, reading), blanks=blanks)
     else:
         target, info = _copy_of(path, sheet, reading)
@@ -71,12 +70,6 @@ def _copy_of(path: Path, *reading: object) -> tuple[Path, store.TableInfo]:
     identity = ascii((store.FORMAT, path.resolve(), version, reading))
     name = f"file-{hashlib.sha256(identity.encode()).hexdigest()[:32]}"
     return tables.private_path(name), store.TableInfo(name, "file", _title(path))
-
-
-def _is_stored(target: Path) -> bool:
-    with suppress(FileNotFoundError, store.Damaged):
-        return bool(store.info(target))
-    return False
 
 
 def _declared(name: str, reading: Reading) -> tuple[str, ...]:

@@ -113,9 +113,8 @@ def _remove(folder: Path) -> None:
 def check_room(size: int) -> None:
     """Refuse so many more bytes of uploads if the host's limit or the disk would not hold them."""
     root = settings.folder("uploads")
-    for file in [*root.glob("upload-*/table.duckdb"), *root.glob("**/profiles-*.json")]:
-        with suppress(FileNotFoundError):
-            size += file.stat().st_size
+    kept = files.statuses([*root.glob("upload-*/table.duckdb"), *root.glob("**/profiles-*.json")])
+    size += sum(status.st_size for status in kept.values())
     limit = settings.current().uploads_gb * 1000 * settings.MEGABYTE
     if size >= limit or shutil.disk_usage(root).free < _HEADROOM:
         raise DataError(_NO_ROOM)

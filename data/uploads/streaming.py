@@ -4,14 +4,14 @@ The copy is kept only if reading cell by cell would have given the same table: e
 rules out one step of that reading.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.prepare.columns import NO_VALUE
-from .. import files, store
+from .. import store
 from ..coding import LabelCoder
 from . import delimited, formats, limits, names
 from .cell_text import MARKS, is_no_value, loose, tidy, words
@@ -28,24 +28,20 @@ def stream(path: Path, target: Path, info: store.TableInfo) -> bool:
     """Store the file at `target` as it is, unless it needs any tidying."""
     if not _has_plain_header(path):
         return False
-    may_repeat = False
-
-    def check(columns: dict[str, LabelCoder]) -> None:
-        nonlocal may_repeat
-        if not _is_clean(columns):
-            raise store.Malformed("The file needs tidying.")
-        samples = {name: column.labels[:SAMPLE].to_pylist() for name, column in columns.items()}
-        waves = "wave" not in columns and any(may_be_wave(*pair) for pair in samples.items())
-        may_repeat = waves or any(map(names.name_test("id", samples["id"]), samples["id"]))
-
     try:
-        with files.publishing(target) as copy:
-            built = store.build(copy, path, info, check=check)
-            if may_repeat and _has_repeats(copy, built):
-                raise store.Malformed("The file may hold waves or namesakes.")
+        store.build(target, path, info, check=_check)
     except store.Malformed:
         return False
     return True
+
+
+def _check(columns: dict[str, LabelCoder], has_repeats: Callable[[], bool]) -> None:
+    if not _is_clean(columns):
+        raise store.Malformed("The file needs tidying.")
+    samples = {name: column.labels[:SAMPLE].to_pylist() for name, column in columns.items()}
+    waves = "wave" not in columns and any(may_be_wave(*pair) for pair in samples.items())
+    if (waves or any(map(names.name_test("id", samples["id"]), samples["id"]))) and has_repeats():
+        raise store.Malformed("The file may hold waves or namesakes.")
 
 
 def _has_plain_header(path: Path) -> bool:
@@ -107,12 +103,3 @@ def _are_tidy(labels: pa.Array, role: str) -> bool:
         return False
     folded = len(set(map(loose, labels.to_pylist()))) if odd else pc.count_distinct(lower).as_py()
     return bool(folded == len(labels))
-
-
-def _has_repeats(path: Path, info: store.TableInfo) -> bool:
-    """Whether anyone has two rows for an item, which may be two waves or two people."""
-    if info.rows > info.persons * info.items:
-        return True
-    frame = store.read(path)
-    cells = frame["id"].cat.codes.to_numpy(np.int64) * info.items + frame["item"].cat.codes
-    return not cells.is_unique

@@ -78,7 +78,17 @@ def test_an_upload_of_format_1_has_the_order_of_its_columns(tmp_path, monkeypatc
     monkeypatch.setattr(store, "FORMAT", 1)
     frame = pd.DataFrame({"id": list("112233"), "item": list(items)})
     store.build(tmp_path / "t.duckdb", frame, replace(INFO, origin="upload"))
-    assert store.info(tmp_path / "t.duckdb").item_order == order
+    later = (tmp_path / "t.duckdb").rename(tmp_path / "later.duckdb")  # so that it is read afresh
+    assert store.info(later).item_order == order
+
+
+def test_the_description_that_is_read_is_the_one_that_was_built(tmp_path):
+    choices = core.Choices(key={"a": ["1", "2"]}, ends=(0, 1), scales="one", items=["a"])
+    text = store.ItemText({"a": "Why?"}, {"a": {"1": "Yes"}})
+    steps = core.Ledger().add("Rows skipped", 2, "Titles.", ["row 1"]).entries
+    info = replace(INFO, choices=choices, item_text=text, steps=steps, notes=("A note",))
+    built = store.build(tmp_path / "t.duckdb", TINY, info)
+    assert store.info((tmp_path / "t.duckdb").rename(tmp_path / "later.duckdb")) == built
 
 
 def test_the_digest_follows_every_response_and_label(tmp_path):

@@ -286,6 +286,9 @@ EXTRAS = {
     "correct answer": lambda long: long.assign(correct_answer=2),
     "names": lambda long: long.assign(who=np.array(NAMES)[long.index]),
     "namesakes": lambda long: long.assign(id=np.array([*NAMES[1:], NAMES[1]])[long.index]),
+    "sparse namesakes": lambda long: EXTRAS["namesakes"](long)[
+        lambda f: (f.index % 29 == 0) | (f["item"] > "Q2")
+    ],
     "judge": lambda long: long.assign(judge=long.index % 2),
     "time": lambda long: pd.concat([long.assign(time=2), long.assign(time=1, resp=1)[6:]]),
     "footer": lambda long: pd.concat([long, pd.DataFrame([["Total", "all", 9]], None, list(long))]),

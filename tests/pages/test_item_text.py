@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from itemlens.data import store, tables
 from itemlens.data.irw import cache, text
-from itemlens.data.item_text import ItemText
+from itemlens.data.store import ItemText
 from itemlens.views.blocks import Chart
 from itemlens.views.html import chart_svg
 
