@@ -47,7 +47,6 @@ def _store() -> str:
 def _catalogue() -> str:
     refresh.refresh(max_age=0)
     tables = catalogue.rows()
-    assert tables is not None
     nominal = (tables["dataset"] == NOMINAL).sum()
     return f"{len(tables) - nominal:,} main and {nominal:,} nominal tables."
 
@@ -69,7 +68,6 @@ def _token() -> str:
 def _small_table() -> tuple[store.TableInfo, redivis.RemoteTable]:
     """One of the smallest tables; a few are tried, since any of them may have been withdrawn."""
     tables = catalogue.rows()
-    assert tables is not None
     for name in tables[tables["responses"] >= 100].nsmallest(5, "responses")["name"]:
         try:
             return lookup.describe(name)

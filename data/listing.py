@@ -152,8 +152,6 @@ def write_range(ends: tuple[float, float]) -> str:
 @lru_cache(maxsize=1)
 def _listing(limits: settings.Settings, _stamp: float | None, cached: frozenset[str]) -> Listing:
     warehouse = catalogue.rows()
-    if warehouse is None:
-        warehouse = pd.DataFrame()
     warehouse = pd.concat([warehouse, _uncatalogued(cached.difference(warehouse.index))])
     warehouse["place"] = np.where(warehouse.index.isin(cached), CACHED, REMOTE)
     if limits.offline:

@@ -89,9 +89,10 @@ def releases() -> dict[str, list[tuple[str, int, str]]]:
     return (_stored(_about) or {}).get("releases", {})
 
 
-def rows() -> pd.DataFrame | None:
+def rows() -> pd.DataFrame:
     """The tables that can be opened, indexed by lower-cased name. Shared: do not change it."""
-    return _stored(_rows)
+    found = _stored(_rows)
+    return pd.DataFrame(columns=["dataset"]) if found is None else found
 
 
 def entry(name: str) -> Entry:

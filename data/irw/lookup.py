@@ -52,8 +52,7 @@ def _places(name: str, shard: str, tag: str) -> list[tuple[str, TableInfo]]:
 
 
 def _shards() -> list[str]:
-    listed = catalogue.rows()
-    return [] if listed is None else sorted(set(listed["dataset"]))
+    return sorted(set(catalogue.rows()["dataset"]))
 
 
 def _absence(name: str, version: str) -> str:

@@ -1,42 +1,20 @@
 """Fetch the catalogue: in the background for the app, and at once for a name that is not in it."""
 
-import threading
 import time
 from contextlib import suppress
 from contextvars import Context, copy_context
-from dataclasses import dataclass
 from difflib import get_close_matches
 from multiprocessing.pool import ThreadPool
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ...core.errors import ItemLensError
 from .. import examples, settings
-from . import catalogue, errors
+from . import background, catalogue, errors
 from .catalogue_files import MAIN, OPTIONAL
 
 FRESH_FOR = 24 * 3600
 IN_DOUBT_FOR = 3600  # if it lacks a name or a file; so made-up names cannot fetch without end
-_RETRY_AFTER = 60
 _AT_ONCE = 6
-
-
-@dataclass
-class BackgroundRefresh:
-    """The app's latest attempt. `problem` is empty unless it failed."""
-
-    thread: threading.Thread | None = None
-    started: float = -_RETRY_AFTER
-    problem: str = ""
-
-    @property
-    def running(self) -> bool:
-        return self.thread is not None and self.thread.is_alive()
-
-
-_attempts: dict[Path, BackgroundRefresh] = {}
-_starting = threading.Lock()
 
 
 def refresh(max_age: float = FRESH_FOR, *, patient: bool = True) -> None:
@@ -51,38 +29,18 @@ def refresh(max_age: float = FRESH_FOR, *, patient: bool = True) -> None:
             catalogue.save(_download())
 
 
-def in_background() -> BackgroundRefresh:
+def in_background() -> background.Attempt:
     """Start a refresh if one is due, and return at once."""
-    with _starting:
-        state = _attempts.setdefault(settings.current().home, BackgroundRefresh())
-        if _younger_than(FRESH_FOR):
-            state.problem = ""
-        elif not (
-            settings.current().offline
-            or state.running
-            or time.time() - state.started < _RETRY_AFTER
-        ):
-            state.started = time.time()
-            state.thread = threading.Thread(target=_attempt, args=[state], daemon=True)
-            state.thread.start()
-    return state
+    if _younger_than(FRESH_FOR):
+        return background.Attempt()
+    return background.start(catalogue.path(), refresh)
 
 
 def suggestion(name: str) -> str:
     """A question that offers the nearest public name, if any is near."""
-    listed = catalogue.rows()
-    known = [*examples.every(), *(() if listed is None else listed.index)]
+    known = [*examples.every(), *catalogue.rows().index]
     near = [] if name.lower() in known else get_close_matches(name.lower(), known, 1, 0.8)
     return f" Did you mean {near[0]}?" if near else ""
-
-
-def _attempt(state: BackgroundRefresh) -> None:
-    try:
-        refresh()
-    except ItemLensError as error:
-        state.problem = str(error)
-    else:
-        state.problem = ""
 
 
 def _younger_than(seconds: float) -> bool:

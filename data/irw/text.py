@@ -1,11 +1,8 @@
 """The IRW's item text, fetched beside a table. It can be withdrawn, so a copy expires."""
 
 import logging
-import threading
-import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import asdict
 from urllib.parse import urljoin
 
 import pandas as pd
@@ -15,10 +12,9 @@ from ...core.errors import ItemLensError
 from ...core.prepare.pipeline import OPTION_COLUMNS
 from .. import files, settings
 from ..store import ItemText, TableInfo
-from . import allowance, cache, catalogue, catalogue_files, errors
+from . import allowance, background, cache, catalogue, catalogue_files, errors
 
 FRESH_FOR = 24 * 3600
-_RETRY_AFTER = 60
 _MOST_BYTES = 20_000_000
 _LONGEST = 2000  # characters of one wording
 _SHARDS = ("irw_text", "irw_text_2", "irw_text_3")
@@ -32,41 +28,19 @@ _NO_LICENCE = "The table's licence does not cover it, and its authors keep all r
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Attempt:
-    thread: threading.Thread
-    started: float
-
-    @property
-    def running(self) -> bool:
-        return self.thread.is_alive()
-
-
-_attempts: dict[Path, Attempt] = {}
-_starting = threading.Lock()
-
-
 def stored(info: TableInfo, wait: float = 0) -> ItemText:
     """The copy in hand. A fetch that is due is given until `wait` seconds after its start."""
-    if attempt := in_background(info):
-        attempt.thread.join(max(attempt.started + wait - time.monotonic(), 0))
+    in_background(info).wait(wait)
     record = _record(info) if _is_listed(info) else None
     return ItemText(record["items"], record["values"], record["terms"]) if record else ItemText()
 
 
-def in_background(info: TableInfo) -> Attempt | None:
-    """Start a fetch if one is due, and return at once with the one that is under way."""
+def in_background(info: TableInfo) -> background.Attempt:
+    """Start a fetch if one is due, and return at once."""
     path = cache.text_path(info.name)
-    with _starting:
-        attempt = _attempts.get(path)
-        if attempt and (attempt.running or time.monotonic() - attempt.started < _RETRY_AFTER):
-            return attempt if attempt.running else None
-        if settings.current().offline or cache.age(path) < FRESH_FOR or not _is_listed(info):
-            return None
-        thread = threading.Thread(target=_attempt, args=[info], daemon=True)
-        _attempts[path] = Attempt(thread, time.monotonic())
-        thread.start()
-        return _attempts[path]
+    if settings.current().offline or cache.age(path) < FRESH_FOR or not _is_listed(info):
+        return background.Attempt()
+    return background.start(path, lambda: _attempt(info))
 
 
 def fetch(info: TableInfo) -> ItemText:

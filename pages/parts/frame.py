@@ -95,7 +95,7 @@ def _follow(info: TableInfo) -> None:
     from ...data.irw import refresh  # importing requests would slow the first page
 
     refresh.in_background()
-    if attempt := text.in_background(info):
+    if (attempt := text.in_background(info)).running:
         work.rerun_after(attempt)
 
 

@@ -55,7 +55,7 @@ def test_nothing_matches(visit):
 
 def test_a_failed_fetch_is_one_line(visit, irw):
     irw.fail("/metadata.csv", status=503, times=99)
-    refresh.in_background().thread.join()
+    refresh.in_background().wait(60)
     visitor = visit("browse")
     assert "HTTP 503). Try later. Showing the examples" in visitor.text
     assert not visitor.errors
@@ -100,6 +100,6 @@ def test_across_tables_fetches_the_catalogue_itself(visit, irw):
     assert "Fetching the IRW's catalogue" in visitor.text
     assert not visitor.errors
     resume.set()
-    refresh.in_background().thread.join()
+    refresh.in_background().wait(60)
     assert "sim_2" in visitor.run().app.multiselect("view.pick").options
     assert "Run 2 tables" in [button.label for button in visitor.app.button]

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from itemlens.data import store, tables
-from itemlens.data.irw import cache, text
+from itemlens.data.irw import background, cache
 from itemlens.data.store import ItemText
 from itemlens.views.blocks import Chart
 from itemlens.views.html import chart_svg
@@ -30,7 +30,7 @@ def wording_of(items, options=("a", "b")):
 @pytest.fixture
 def worded(irw, monkeypatch):
     """The table `sim_1`, with wording in markup."""
-    monkeypatch.setattr(text, "_RETRY_AFTER", 0)
+    monkeypatch.setattr(background, "RETRY_AFTER", 0)
     rows = tables.rows("lsat7_mirt")
     irw.publish("sim_1", rows)
     irw.publish_text("sim_1", wording_of(rows["item"].unique()))
