@@ -52,14 +52,15 @@ def page(name: str, source: Source | core.Responses | None = None, **options: An
     """
     from itemlens.views import notebook
 
-    return notebook.page(name, None if source is None else _subject(source, options), options)
+    subject = None if source is None else _subject(source, options)
+    return notebook.page(str(name).lower(), subject, options)
 
 
 def report(
     source: Source | core.Responses,
     path: str | os.PathLike[str] | None = None,
     *,
-    chapters: Collection[str] = (),
+    chapters: Collection[str] | str = (),
     with_ids: bool = False,
     **settings: Any,
 ) -> "Html":
@@ -69,9 +70,12 @@ def report(
 
     subject = _subject(source, settings)
     core.Choices().changed(**settings)  # refuses what is left
+    if not isinstance(path, str | os.PathLike | None):
+        raise core.DataError(f"path takes a file's name; this is of type {type(path).__name__}.")
     if path:
         outputs.check(Path(path), ".html", ".htm")
-    html = report.report(subject, only=chapters, with_ids=with_ids)
+    several = chapters if pd.api.types.is_list_like(chapters) else [chapters] if chapters else []
+    html = report.report(subject, only=list(map(str, several)), with_ids=with_ids)
     if path:
         outputs.write(Path(path), html)
     return notebook.Html(html)
@@ -88,18 +92,19 @@ def _analysis(source: Any, **choices: Any) -> "Analysis":
 
 def _subject(source: Source | core.Responses, keywords: dict[str, Any]) -> "Analysis | Subject":
     """Takes out of `keywords` those that belong to the Analysis."""
+    from itemlens.data import sources
     from itemlens.data.analysis import MODEL_SETTINGS, Analysis
     from itemlens.data.store import TableInfo
     from itemlens.views.view import Subject
 
-    settings = {name: keywords.pop(name) for name in (*MODEL_SETTINGS, "seed") if name in keywords}
+    settings = {name: keywords.pop(name) for name in MODEL_SETTINGS if name in keywords}
     choices = {name: keywords.pop(name) for name in _READING if name in keywords}
     if isinstance(source, pd.DataFrame):
         source, choices = load(source, **choices), {}
     if not isinstance(source, core.Responses):
         analysis = _analysis(source, **choices)
     elif source in _origins:
-        analysis = _origins[source].choose(**choices)
+        analysis = sources.resolve(_origins[source], **choices)
     elif choices:
         raise core.DataError(f"These responses are already prepared. Give {min(choices)} to load.")
     else:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..core import PREDICTORS
 from ..data import sources, tables
-from ..data.analysis import MODEL_SETTINGS, WORDS, Analysis
+from ..data.analysis import CHOICES, MODEL_SETTINGS, WORDS, Analysis
 from . import terminal
 
 TABLE_HELP = "an example, a table of the IRW (NAME or NAME@v75.0), a link from the app, or a file"
@@ -17,7 +17,6 @@ _KEY_HELP = (
 )
 _ENDS_HELP = "the ends of the reversed items' scale, such as 1..6 (default: as in the responses)"
 _SCALES_HELP = 'a scale and its items (repeatable), or "one" (default: found from the responses)'
-_CHOICES = ("wave", "items", "drop", "reverse", "missing", "blanks", "split_by", "facets", "rapid")
 
 
 def add_table(parser: argparse.ArgumentParser, *, many: bool = False) -> None:
@@ -66,7 +65,7 @@ def analysis(args: argparse.Namespace, table: str | None = None) -> Analysis:
     A file is read into the store now. A table of the IRW is not downloaded unless `--key` is given.
     """
     given = {name: value for name, value in vars(args).items() if value is not None}
-    choices = {name: given[name] for name in _CHOICES if name in given}
+    choices = {name: given[name] for name in (*CHOICES, "sheet") if name in given}
     if args.ends:
         choices["ends"] = ";".join(args.ends)
     if args.scales:
@@ -78,17 +77,14 @@ def analysis(args: argparse.Namespace, table: str | None = None) -> Analysis:
         for column, values in args.where:
             where.setdefault(column, []).extend(_split(values) or [""])
         choices["where"] = where
-    settings = {name: given[name] for name in (*MODEL_SETTINGS, "seed") if name in given}
-    roles = dict(args.role or ())
-    opened = sources.resolve(
-        table or args.table, key=args.key, sheet=args.sheet, roles=roles, **choices
-    )
+    settings = {name: given[name] for name in MODEL_SETTINGS if name in given}
+    opened = sources.resolve(table or args.table, roles=dict(args.role or ()), **choices)
     return replace(opened, **settings)
 
 
-def pinned(args: argparse.Namespace, table: str | None = None) -> Analysis:
+def pinned(args: argparse.Namespace) -> Analysis:
     """`analysis`, with its table downloaded if need be and its version fixed."""
-    chosen = analysis(args, table)
+    chosen = analysis(args)
     with terminal.progress(f"Fetching {chosen.table}") as progress:
         return tables.pin(chosen, progress)
 

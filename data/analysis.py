@@ -1,12 +1,13 @@
 """The Analysis: every choice that changes a number. It is also the link and the cache key."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, get_args
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
-from ..core import PREDICTORS, RUNGS, Choices
+from ..core import Choices
+from ..core.comparison.rungs import rung_named
 from ..core.comparison.settings import Block, Holdout, Predict, Preset
 from ..core.errors import DataError, listed
 from . import link_text, settings
@@ -20,19 +21,7 @@ WORDS = {name: get_args(kind) for name, kind in _KINDS.items()}
 _RANGES = {"folds": (2, 20), "points": (11, 401), "seed": (0, 2**32 - 1)}
 _LISTS = ("items", "drop", "reverse", "missing", "facets")
 _SETS = ("key", "where", "ends", "scales")
-_CHOICES = tuple(f.name for f in fields(Choices))
-MODEL_SETTINGS: tuple[str, ...] = (
-    "models",
-    "preset",
-    "draws",
-    "folds",
-    "holdout",
-    "predict",
-    "block",
-    "points",
-)
-MODEL_SETTINGS += ("group_by",)
-PARAMETERS = ("table", "version", *_CHOICES, *MODEL_SETTINGS, "seed", "shard", "v")
+CHOICES = tuple(f.name for f in fields(Choices))
 
 
 @dataclass(frozen=True)
@@ -55,31 +44,28 @@ class Analysis:
     predict: Predict | None = None
     block: Block | None = None
     points: int | None = None
-    seed: int = 0
     group_by: str | None = None
+    seed: int = 0
 
     def __post_init__(self) -> None:
-        given: Any = self.models  # a script may write them as a link does
-        models = given.replace(",", " ").split() if isinstance(given, str) else given
-        object.__setattr__(self, "models", tuple(dict.fromkeys(models)))
         check_table(self.table, self.version)
-        if unknown := [model for model in self.models if model not in RUNGS]:
-            raise DataError(
-                f"No model is named {listed(unknown)}. Use {', '.join(PREDICTORS)}, or a form "
-                "such as sumscore:scales, graded:scales or 2pl:3."
-            )
+        given: Any = self.models  # a script may write them as a link does
+        if isinstance(given, str) or not isinstance(given, Iterable):
+            given = str(given or "").replace(",", " ").split()
+        tidy: dict[str, Any] = {"models": tuple(dict.fromkeys(rung_named(m).name for m in given))}
         for name, words in WORDS.items():
-            if getattr(self, name) not in (None, *words):
-                raise DataError(
-                    f"{name} must be {' or '.join(words)}, not {listed([getattr(self, name)])}."
-                )
-        limits = _RANGES | {"draws": (1, settings.current().max_draws)}
-        for name, (low, high) in limits.items():
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, int) and low <= value <= high):
+            if (value := getattr(self, name)) is not None and str(value) not in words:
+                raise DataError(f"{name} must be {' or '.join(words)}, not {listed([value])}.")
+        for name, (low, high) in (_RANGES | {"draws": (1, settings.current().max_draws)}).items():
+            if (value := getattr(self, name)) is None:
+                continue
+            if not (re.fullmatch("[0-9]{1,12}", str(value)) and low <= int(value) <= high):
                 raise DataError(
                     f"{name} must be a whole number from {low} to {high:,}, not {listed([value])}."
                 )
+            tidy[name] = int(value)
+        tidy["group_by"] = None if self.group_by is None else str(self.group_by)
+        vars(self).update(tidy)
 
     @classmethod
     def named(cls, ref: str) -> "Analysis":
@@ -99,7 +85,7 @@ class Analysis:
     @property
     def model_settings(self) -> dict[str, Any]:
         """The keywords for `core.compare`: the settings that were given, and the seed."""
-        values = {name: getattr(self, name) for name in (*MODEL_SETTINGS, "seed")}
+        values = {name: getattr(self, name) for name in MODEL_SETTINGS}
         return {name: value for name, value in values.items() if value not in (None, ())}
 
     def to_query(self) -> dict[str, str]:
@@ -125,12 +111,22 @@ class Analysis:
         values = {key: _read(key, query[key]) for key in PARAMETERS[:-1] if key in query}
         if (shard := values.pop("shard", "")) and RELEASE.fullmatch(values.get("version", "")):
             values["version"] = f"{shard}:{values['version']}"
-        choices = Choices(**{key: values.pop(key) for key in _CHOICES if key in values})
+        choices = Choices(**{key: values.pop(key) for key in CHOICES if key in values})
         return cls(**values, choices=choices)
 
     def _flat(self) -> dict[str, Any]:
         values = vars(self) | vars(self.choices)
         return {key: values[key] for key in PARAMETERS[1:-2]}
+
+
+MODEL_SETTINGS = tuple(f.name for f in fields(Analysis)[3:])
+PARAMETERS = ("table", "version", *CHOICES, *MODEL_SETTINGS, "shard", "v")
+
+
+def query_of(link: str) -> dict[str, str]:
+    """The parameters of an address, or of the text that follows its "?"."""
+    query = link.strip().rpartition("?")[2].partition("#")[0]
+    return dict(parse_qsl(query, keep_blank_values=True))
 
 
 def check_table(name: str, version: str) -> None:
@@ -171,6 +167,4 @@ def _read(key: str, text: str) -> Any:
         return link_text.read_sets(key, text)
     if key in (*_LISTS, "models"):
         return link_text.read_labels(key, text)
-    if key in ("draws", *_RANGES):
-        return int(text) if re.fullmatch("[0-9]{1,12}", text) else text
     return text[:80] if key == "blanks" else text

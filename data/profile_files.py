@@ -20,6 +20,7 @@ from . import files, settings, tables
 from .uploads import saved
 from .uploads.cell_text import number
 from .uploads.keys import key_rows
+from .uploads.read_file import read_key_file
 
 MOST_MEGABYTES = 20
 _LABELS = ("item", "option")
@@ -35,11 +36,8 @@ class ProfileFile:
 
 def read_profiles(file: bytes | str) -> pd.DataFrame:
     """The cells of a CSV or Excel file, given by its content or its path, as text."""
-    with files.workspace() as folder:
-        (path := folder / "profiles").write_bytes(
-            file if isinstance(file, bytes) else Path(file).read_bytes()
-        )
-        rows = [[_GUARD.sub("", cell) for cell in row] for row in key_rows(path)]
+    read = read_key_file(file) if isinstance(file, bytes) else key_rows(Path(file))
+    rows = [[_GUARD.sub("", cell) for cell in row] for row in read]
     top = next((n for n, row in enumerate(rows) if "item" in map(str.lower, row)), None)
     if top is None:
         raise DataError("The file needs a header row that names item, option, master and novice.")

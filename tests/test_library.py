@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import is_dataclass
 from typing import get_type_hints
 
+import numpy as np
 import pandas as pd
 import pytest
 from itemlens.views.sections import SECTIONS
@@ -42,6 +43,20 @@ def test_a_page_takes_the_options_of_its_link_and_the_choices_of_load():
     assert "&lt;svg" in shown._repr_html_()
 
 
+def test_a_page_takes_settings_as_core_does():
+    usual = page("compare", "lsat7_mirt", models=["rasch", "2pl"], draws=1, folds=2)
+    typed = page("Compare", "lsat7_mirt", models=["Rasch", "2PL"], draws=np.int64(1), folds=2)
+    assert typed.answer == usual.answer
+
+
+def test_a_key_given_to_a_page_corrects_the_key_of_loaded_responses():
+    quiz = load("docs/quiz.csv", sheet="")
+    expected = page("reliability", "docs/quiz.csv", key={"Q7": "B"}).answer
+    for key in ({"Q7": "B"}, "Q7=B"):
+        assert page("reliability", quiz, key=key).answer == expected
+    assert page("reliability", quiz).answer != expected
+
+
 def test_the_report_of_a_frame_is_written(wide, tmp_path):
     html = report(wide, tmp_path / "r.html", chapters=["reliability", "compare"], draws=1, folds=2)
     assert (tmp_path / "r.html").read_text(encoding="utf-8") == html
@@ -74,6 +89,14 @@ def test_the_command_prints_the_same_section(capsys):
         (lambda: core.compare(load("lsat7_mirt"), draws=True), "not True"),
         (lambda: load("lsat7_mirt").only("Item.1"), "items takes a list"),
         (lambda: load(3), "of type int"),
+        (lambda: load("a\0b"), "names no table"),
+        (lambda: load("docs/quiz.csv", sheet=0), "sheet takes a name"),
+        (lambda: load("docs/quiz.csv", roles=["id"]), "roles a dict"),
+        (lambda: page(["items"], "lsat7_mirt"), "No page is named"),
+        (lambda: page("compare", "lsat7_mirt", models=3), "no model 3"),
+        (lambda: page("compare", "lsat7_mirt", draws=True), "not True"),
+        (lambda: report("lsat7_mirt", 3), "path takes"),
+        (lambda: report("lsat7_mirt", chapters="dif"), "No chapter is named dif"),
         (lambda: load("lsat7_mirt", itms="A*"), "itms"),
         (lambda: page("item", "lsat7_mirt"), "No page is named item"),
         (lambda: page("items"), "needs a table"),

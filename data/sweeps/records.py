@@ -7,20 +7,25 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from importlib import metadata
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl
+
+import numpy as np
+import pandas as pd
+import scipy
 
 from ...core.errors import DataError
 from .. import files, results, settings, sources, tables
-from ..analysis import Analysis
+from ..analysis import Analysis, query_of
+from ..version import __version__
 from . import plan
 from .outcomes import Outcome
 from .plan import Sweep
 
-_PACKAGES = ("itemlens", "numpy", "scipy", "pandas")
+_SOFTWARE = {"python": platform.python_version(), "itemlens": __version__} | {
+    package.__name__: package.__version__ for package in (np, scipy, pd)
+}
 _AS_RUN = ("models", "preset", "draws", "folds", "holdout", "predict", "block", "seed")
 _time = itemgetter(1)
 _MOST_LISTED = 50
@@ -50,7 +55,7 @@ def write(sweep: Sweep, outcomes: Mapping[str, Outcome]) -> str:
         "format": files.FORMAT,
         "made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "engine": results.VERSION,
-        "software": _software(),
+        "software": _SOFTWARE,
         "floors": sweep.floors,
         "prepare": sweep.prepare,
         "finished": outcomes.keys() >= sweep.tables.keys(),
@@ -63,10 +68,7 @@ def read(path: Path) -> Record:
     try:
         record = files.parse_record(path.read_bytes())
         entries = {str(entry["label"]): entry for entry in record["tables"]}
-        analyses = {
-            label: Analysis.from_query(dict(parse_qsl(entry["link"], keep_blank_values=True)))
-            for label, entry in entries.items()
-        }
+        analyses = {label: Analysis.from_query(query_of(e["link"])) for label, e in entries.items()}
         digests = {label: entry.get("digest", "") for label, entry in entries.items()}
         sweep = Sweep(analyses, bool(record["floors"]), bool(record.get("prepare")))
         aside = {
@@ -154,11 +156,3 @@ def _entry(label: str, analysis: Analysis, outcome: Outcome | None) -> dict[str,
         scales = {own.preparation.scale: own.preparation.items for own in outcome.scales}
         entry["prepared"] = {"reverse": outcome.preparation.reverse, "scales": scales}
     return entry
-
-
-def _software() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for package in _PACKAGES:
-        with suppress(metadata.PackageNotFoundError):  # a checkout of ItemLens is not installed
-            versions[package] = metadata.version(package)
-    return versions

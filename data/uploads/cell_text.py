@@ -65,10 +65,6 @@ def loose(cell: str) -> str:
     return cell.casefold().removesuffix(".") or cell
 
 
-def is_no_value(cell: str) -> bool:
-    return cell in SPELLED_MARKS
-
-
 def number(cell: str) -> str | None:
     """The one spelling of a number ("1.0", "1e0" and "+1" are "1"; "2,5" is "2.5"), or None."""
     cell = loose(cell)

@@ -10,7 +10,7 @@ from ...core import Calibration
 from ...core.errors import DataError, listed
 from ..calibrations import is_calibration, open_calibration
 from . import limits, names
-from .cell_text import is_no_value, loose, number, plain, tidy, words
+from .cell_text import SPELLED_MARKS, loose, number, plain, tidy, words
 from .formats import read_grids
 from .spreadsheet import Grid
 
@@ -24,14 +24,8 @@ _MAX_KEY_BYTES = 20_000_000
 _MAX_KEY_CELLS = 500_000
 
 
-def read_key(
-    given: str, items: Sequence[str], options: Mapping[str, int] | Iterable[str] = ()
-) -> Key:
-    """The key that `--key` names: a file's path, or the key itself. Never use it on a page."""
-    return match_key(key_source(given), items, options)
-
-
 def key_source(given: str) -> str | Rows:
+    """What `--key` names: a file's rows, or the key itself. Never use it on a page."""
     if os.path.isfile(given):  # noqa: PTH113 (Path.is_file raises on a key too long for a name)
         return key_rows(Path(given))
     if re.search(r"\.(csv|tsv|txt|xlsx?)$", given, re.IGNORECASE):
@@ -96,7 +90,7 @@ def match_key(
     key = {
         item: _either(cell, spelled, counts, len(items))
         for item, cell in source.items()
-        if cell and cell != "?" and (plain(cell) in spelled or not is_no_value(cell))
+        if cell and cell != "?" and (plain(cell) in spelled or cell not in SPELLED_MARKS)
     }
     if not key:
         raise DataError("The answer key is empty.")

@@ -2,11 +2,11 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 from ...core import Choices
 from ...core.prepare.pipeline import OPTION_COLUMNS
@@ -24,42 +24,38 @@ FIRST_ROW, NO_KEY = "first-row", "none"
 
 
 def open_file(
-    path: Path,
-    *,
-    key: str | Mapping[str, str] | None = None,
-    sheet: str | None = None,
-    roles: Mapping[str, str] | None = None,
-    missing: Sequence[str] = (),
-    blanks: Literal["missing", "wrong"] = "missing",
-    items: Sequence[str] | None = None,
-    drop: Sequence[str] = (),
+    path: Path, *, key: str | Mapping[str, str] | None = None, sheet: str | None = None, **said: Any
 ) -> Analysis:
     """Copy a file into the store, and return the Analysis that scores it.
 
     `key` is a key, the path of a key file, "first-row", "none" for unordered options, or ordered
-    words such as "No<Maybe<Yes", with ";" between several scales. `items` and `drop` name items,
-    or columns of the file.
+    words such as "No<Maybe<Yes", with ";" between several scales. The other keywords are
+    `Reading`'s, in which `items` and `drop` name items or columns of the file.
     """
-    reading = Reading(roles or {}, items=items, drop=drop, missing=tuple(missing), blanks=blanks)
-    reading = _with_key(reading, key)
+    reading = _with_key(Reading(**said), key)
     target, info = _copy_of(path)
-    if not (key or sheet or roles) and (store.intact(target) or stream(path, target, info)):
-        choices = Choices(missing=_declared(info.name, reading), blanks=blanks)
+    if not (key or sheet or reading.roles) and (store.intact(target) or stream(path, target, info)):
+        choices = Choices(missing=_declared(info.name, reading), blanks=reading.blanks)
     else:
         target, info = _copy_of(path, sheet, reading)
         received = read_path(path, sheet)
         table = received.sheet(sheet)
-        items = items and [table.questions.get(name, name) for name in items]
-        drop = [table.questions.get(name, name) for name in drop]
-        roles = {table.questions.get(name, name): role for name, role in reading.roles.items()}
-        reading = replace(
-            reading, roles=roles, items=items, drop=drop, key_sheet=received.key(sheet)
-        )
+        reading = replace(_by_question(reading, table.questions), key_sheet=received.key(sheet))
         draft = make_draft(lay_out(table, reading), reading)
         draft.build(target, info)
         choices = draft.choices
     cache.trim(keep=target)
-    return Analysis(info.name, choices=choices.changed(items=items, drop=drop))
+    return Analysis(info.name, choices=choices.changed(items=reading.items, drop=reading.drop))
+
+
+def _by_question(reading: Reading, questions: Mapping[str, str]) -> Reading:
+    """With each column of a quiz export named as the item into which it was merged."""
+    return replace(
+        reading,
+        roles={questions.get(name, name): role for name, role in reading.roles.items()},
+        items=reading.items and [questions.get(name, name) for name in reading.items],
+        drop=[questions.get(name, name) for name in reading.drop],
+    )
 
 
 def _copy_of(path: Path, *reading: object) -> tuple[Path, store.TableInfo]:

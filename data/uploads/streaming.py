@@ -14,7 +14,7 @@ from ...core.prepare.columns import NO_VALUE
 from .. import store
 from ..coding import LabelCoder
 from . import delimited, formats, limits, names
-from .cell_text import MARKS, is_no_value, loose, tidy, words
+from .cell_text import MARKS, SPELLED_MARKS, loose, tidy, words
 from .id_columns import may_be_wave, may_identify
 from .reshape import stored_name
 from .role_guess import long_roles_by_name
@@ -99,7 +99,7 @@ def _are_tidy(labels: pa.Array, role: str) -> bool:
         return False
     if role == "text":
         return True
-    if any(is_no_value(mark) and mark not in NO_VALUE for mark in marks):
+    if any(mark in SPELLED_MARKS and mark not in NO_VALUE for mark in marks):
         return False
     folded = len(set(map(loose, labels.to_pylist()))) if odd else pc.count_distinct(lower).as_py()
     return bool(folded == len(labels))

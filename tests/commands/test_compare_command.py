@@ -201,7 +201,7 @@ def test_a_users_file_is_never_listed_for_the_page(compare, tmp_path, home):
     ("words", "message"),
     [
         ("", "Name a table"),
-        ("lsat7_mirt verbagg_lme4 --models=rasch,4pl", "No model is named 4pl"),
+        ("lsat7_mirt verbagg_lme4 --models=rasch,4pl", "There is no model 4pl"),
         ("lsat7_mirt verbagg_lme4 --models=rasch", "two or more"),
         ("lsat7_mirt --models=rasch,nested", "needs the option each person chose"),
         ("--repeat a.csv", "is not the record of a sweep"),

@@ -165,7 +165,7 @@ def test_a_key_inside_the_file(write, tmp_path):
 @pytest.mark.parametrize("key", ["AB/CD", "A(BC)D", "a, b or c, d", "A BC D", "q1=A q2=B,C q3=D"])
 def test_two_options_can_both_be_correct(key):
     expected = {"q1": ("A",), "q2": ("B", "C"), "q3": ("D",)}
-    assert keys.read_key(key, ["q1", "q2", "q3"], "ABCD") == expected
+    assert keys.match_key(keys.key_source(key), ["q1", "q2", "q3"], "ABCD") == expected
 
 
 def test_a_key_row_above_scores_is_set_aside(write):
@@ -193,7 +193,7 @@ def test_a_key_reads_back_as_the_controls_spell_it():
 
 def test_an_option_with_a_slash_is_one_option():
     options = {"1/2": 40, "1": 30, "2": 30}
-    assert keys.read_key("1/2,2", ["a", "b"], options) == {"a": ("1/2",), "b": ("2",)}
+    assert keys.match_key("1/2,2", ["a", "b"], options) == {"a": ("1/2",), "b": ("2",)}
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
@@ -203,7 +203,7 @@ def test_an_option_with_a_slash_is_one_option():
 )
 def test_any_key_reads_back_in_order(answers, mark):
     items = [f"Q{n}" for n in range(len(answers))]
-    key = keys.read_key(mark.join(answers), items, "ABCDE")
+    key = keys.match_key(mark.join(answers), items, "ABCDE")
     assert key == {item: (answer,) for item, answer in zip(items, answers, strict=True)}
 
 
