@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..irt.summary import WEAK_PRIORS
+from ..irt.summary import RAN_AWAY
 from ..ledger import Ledger
 from .draw import Draw, ability_model
 from .scoring import VIEWS
@@ -229,7 +229,7 @@ def _ledger(draws: Sequence[Draw], fits: np.ndarray, models: tuple[str, ...]) ->
         .add(
             "Fits repeated with weak priors",
             refitted.sum(),
-            f"Slopes ran away: the likelihood has no finite maximum. The priors are {WEAK_PRIORS}.",
+            RAN_AWAY,
             np.compress(refitted, models),
         )
         .add(

@@ -128,10 +128,8 @@ class DensityScorer(Sums):
         z = (self.x - p[0]) / p[1]
         self.add_logs(name, "density", -0.5 * z**2 - np.log(np.sqrt(2 * np.pi) * p[1]), True)
         shares = (np.arange(CALIBRATION_BINS) + 0.5) / CALIBRATION_BINS
-        below, n = (
-            np.sort(z).searchsorted(scipy.special.ndtri(shares)),
-            np.full_like(shares, len(z)),
-        )
+        below = np.sort(z).searchsorted(scipy.special.ndtri(shares))
+        n = np.full_like(shares, len(z))
         self.sums[name, "calibration"] += np.column_stack([n, shares * n, below])
 
     def finish(self, models: tuple[str, ...], alike: Sequence[str] = ()) -> dict[str, Scores]:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import DataError, Unsuitable, listed
+from ..errors import DataError, Unsuitable
 from ..irt.coding import chosen_options, code
 from ..irt.registry import MODELS, Model
 from ..irt.starts import StartStats
-from ..irt.suitability import check_connected, obstacle, suitable_models
+from ..irt.suitability import check_connected, check_model, suitable_models
 from ..responses import Responses
 from ..scales.total import has_constant_sum, judge_total
 from .cleaning import clean_options, draw_people, is_sparse
@@ -86,11 +86,7 @@ def check_models(r: Responses, names: Sequence[str]) -> tuple[str, ...]:
     """The rungs under their own names, if they are several and all suit the table."""
     rungs = [rung_named(name) for name in ([names] if isinstance(names, str) else names)]
     for rung in rungs or [RUNGS["means"]]:
-        if reason := obstacle(r, rung.base):
-            others = [RUNGS[name].label for name in comparable_models(r)]
-            raise Unsuitable(
-                reason + (f" Models that suit: {listed(others, 20)}." if others else "")
-            )
+        check_model(r, rung.base, comparable_models)
         if rung.form:
             rung.form.check(r, rung.base)
     models = tuple(rung.name for rung in rungs)

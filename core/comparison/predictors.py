@@ -97,10 +97,8 @@ class FoldPredictor:
             sums: Any = self._subscales() if RUNGS[name].several_traits else self._rest
             if RUNGS[name].timed:
                 sums = TimedScores(sums, self.codings["ordered"].responses, self.fold.training)
-            self._regressions[name] = (
-                sums,
-                regress_on_score(sums.training, sums.of_training_cells()),
-            )
+            regression = regress_on_score(sums.training, sums.of_training_cells())
+            self._regressions[name] = sums, regression
         sums, regression = self._regressions[name]
         return Prediction(regression(sums.of_hidden_cells(visible, hidden), hidden), ability)
 

@@ -155,13 +155,9 @@ def _choose_block(r: Responses, settings: Settings) -> tuple[Responses, Settings
 
 
 def _sample(r: Responses, settings: Settings, numbers: range, everyone: Cleaned | None) -> Sample:
-    rngs, folds = (
-        [np.random.default_rng([settings.seed, number]) for number in numbers],
-        settings.folds,
-    )
-    clean, groups = everyone or _cleaned(
-        *cleaning.draw_people(r, settings.persons, *rngs), settings
-    )
+    rngs = [np.random.default_rng([settings.seed, number]) for number in numbers]
+    folds, persons = settings.folds, settings.persons
+    clean, groups = everyone or _cleaned(*cleaning.draw_people(r, persons, *rngs), settings)
     if settings.holdout == "people":
         return clean, [people_folds(clean, folds, rng) for rng in rngs], groups
     return clean, [cell_folds(clean, deal(clean.n_responses, folds, rng)) for rng in rngs], groups

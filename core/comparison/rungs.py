@@ -5,7 +5,7 @@ all follow from `RUNGS`.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Literal
 
 from ..classical.moments import check_width
@@ -19,7 +19,18 @@ from .times import check_times
 
 
 @dataclass(frozen=True, kw_only=True)
-class Form:
+class Extension:
+    """What a form adds to a model. A plain model has none of it."""
+
+    several_traits: bool = False
+    timed: bool = False
+    groups_differ: Literal["", "in ability", "in items"] = ""
+    flexible: bool = False
+    factors: int | None = None  # exploratory ones
+
+
+@dataclass(frozen=True, kw_only=True)
+class Form(Extension):
     """A way to extend models. In `label` and `phrase`, {} stands for the model's label.
 
     `factors_in` gives the factors as `fit` takes them, from a fold's training responses alone.
@@ -36,15 +47,10 @@ class Form:
     hue: str  # mixed into the model's colour
     factors_in: Callable[[Responses], Factors] = lambda _r: 1
     check: Callable[[Responses, Model], object] = lambda _r, _model: None
-    several_traits: bool = False
-    timed: bool = False
-    groups_differ: Literal["", "in ability", "in items"] = ""
-    flexible: bool = False
-    factors: int | None = None  # exploratory ones
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rung(Model):
+class Rung(Model, Extension):
     """Its `base` model's traits, under the name, words, colour and rank of the `form`."""
 
     base: Model
@@ -55,26 +61,6 @@ class Rung(Model):
         """Whether a user can score people with it. The other rungs are only there to be beaten."""
         check = self.timed or self.groups_differ
         return not check and (self.curves is not None or not self.reads_options)
-
-    @property
-    def flexible(self) -> bool:
-        return bool(self.form and self.form.flexible)
-
-    @property
-    def timed(self) -> bool:
-        return bool(self.form and self.form.timed)
-
-    @property
-    def groups_differ(self) -> str:
-        return self.form.groups_differ if self.form else ""
-
-    @property
-    def several_traits(self) -> bool:
-        return bool(self.form and self.form.several_traits)
-
-    @property
-    def factors(self) -> int | None:
-        return self.form.factors if self.form else None
 
 
 def _check_scales(r: Responses, _model: Model) -> None:
@@ -181,6 +167,7 @@ def _in_form(plain: Rung, form: Form) -> Rung:
         colour=f"#{bytes((own + 2 * hue) // 3 for own, hue in channels).hex().upper()}",
         rank=plain.rank + form.rank,
         lead=plain.lead + form.lead,
+        **{field.name: getattr(form, field.name) for field in fields(Extension)},
     )
 
 

@@ -16,7 +16,7 @@ from .coding import Coding, code
 from .covariance import assemble, check_size, inverse
 from .design import Design
 from .em import Update, em
-from .estimate import EXACT, GridEstimate, with_priors_if_needed
+from .estimate import EXACT, GridEstimate, peak_information, with_priors_if_needed
 from .formats import blocks_of, family_of, models_named
 from .marginal import MarginalModel
 from .parameters import Parameters
@@ -184,9 +184,7 @@ def starting_values(blocks: ItemBlocks, stats: StartStats, held: Floats, sd: flo
 
 
 def _points(blocks: ItemBlocks, design: Design, params: Floats, population: OneFactor) -> int:
-    theta = population.mean + population.sd * np.arange(-3, 3.5, 0.5)
-    peaks = np.sort(blocks.item_information(params, theta), 0)[-design.answered.max() :].sum(0)
-    return points_needed(float(peaks.max()) * population.sd**2, EXACT.fewest_points)
+    return points_needed(peak_information(blocks, design, params, population), EXACT.fewest_points)
 
 
 def person_gradients(fitted: GridEstimate, design: Design) -> Iterator[tuple[Floats, Floats]]:

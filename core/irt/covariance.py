@@ -9,10 +9,9 @@ import scipy
 
 from ..arrays import Floats, Ints, Progress
 from ..errors import Unsuitable
-from .blocks import ItemBlocks
 from .design import UNSEEN_COUNT, Design
-from .estimate import GridEstimate
-from .quadrature import expected_counts
+from .estimate import Estimate, GridEstimate
+from .quadrature import Grid, expected_counts
 
 MOST_PARAMETERS = 3_000
 _NEGLIGIBLE = 1e-7  # posterior weight
@@ -48,22 +47,22 @@ def covariance(fitted: GridEstimate, design: Design, progress: Progress) -> tupl
     check_size(size := int(own.max()) + 1 + population.free)
     # A free SD is the last parameter. It enters as a factor on all the fixed slopes, now at one.
     index = np.where(fitted.parameters.fixed != 0, size - 1, own)
-    information = assemble(_with_abilities_known(fitted, design, progress), index, size)
+    known = with_abilities_known(fitted, design, fitted.grid, fitted.theta, progress)
+    information = assemble(known + fitted.parameters.precision, index, size)
     information[-1, -1] += population.precision * population.sd**2
     whole = inverse(information - _score_variance(fitted, design, index, progress))
     sd_se = population.sd * np.sqrt(whole[-2, -2]) if population.free else np.nan
     return whole[own[:, :, None], own[:, None]], float(sd_se)
 
 
-def _with_abilities_known(fitted: GridEstimate, design: Design, progress: Progress) -> Floats:
-    blocks, grid, log_p = fitted.blocks, fitted.grid, fitted.log_probabilities()
+def with_abilities_known(
+    fitted: Estimate, design: Design, grid: Grid, theta: Floats, progress: Progress
+) -> Floats:
+    """(J, P, P): minus the Hessian of sum(counts log p), by central differences of its gradient."""
+    blocks, params = fitted.blocks, fitted.params
+    log_p = blocks.log_probabilities(params, theta)
     counts = expected_counts([design], log_p, blocks.kin, grid, np.float64, progress)[1]
     counts[fitted.unseen] += UNSEEN_COUNT * grid.weights
-    return curvature(blocks, fitted.params, fitted.theta, counts) + fitted.parameters.precision
-
-
-def curvature(blocks: ItemBlocks, params: Floats, theta: Floats, counts: Floats) -> Floats:
-    """(J, P, P): minus the Hessian of sum(counts log p), by central differences of its gradient."""
 
     def gradient(params: Floats) -> Floats:
         log_p = blocks.log_probabilities(params, theta)

@@ -268,8 +268,9 @@ def peak_information(
 
 
 def _peaks(starts: Sequence[Start]) -> list[float]:
-    blocks, sd = starts[0].quadrature.blocks, [start.population.sd for start in starts]
-    params = blocks.rescale(np.array([start.params for start in starts]), 0, sd)
+    blocks = starts[0].quadrature.blocks
+    mean, sd = np.array([[start.population.mean, start.population.sd] for start in starts]).T
+    params = blocks.rescale(np.array([start.params for start in starts]), mean, sd)
     information = blocks.item_information(params, np.arange(-3, 3.5, 0.5))
     exposure = np.array([start.quadrature.design.exposure for start in starts])
     return np.vecmat(exposure, information).max(1).tolist()

@@ -262,22 +262,19 @@ class Fit:
 
     def standard_errors(self, progress: Progress = None) -> StandardErrors:
         """From the observed marginal information, with any priors' curvature included."""
-        fitted, variance_se = self._estimate, np.nan
+        fitted, sd_se = self._estimate, np.nan
         correlation_se: Floats = np.zeros((1, 1))
         with one_blas_thread():
             if isinstance(fitted, FactorEstimate):
                 blocks, correlation_se = factor_covariance(fitted, self.design, progress)
             elif isinstance(fitted, Reported):
                 blocks, sd_se = fitted.item_covariance()
-                variance_se = 2 * self.sd * sd_se
             elif fitted.parameters.held.any():
                 blocks, (_, sd_se) = anchoring.anchored_covariance(fitted, self.design)
-                variance_se = 2 * self.sd * sd_se
             else:
                 blocks, sd_se = covariance(fitted, self.design, progress)
-                variance_se = 2 * self.sd * sd_se
         self.design.forget_indicators()
-        flat = flat_items(fitted, blocks) | _withheld(self)
+        flat = flat_items(fitted, blocks) | withheld(self)
         ledger = Ledger().add(
             "Parameters without a standard error",
             self.n_parameters * int(np.isnan(blocks).any()),
@@ -285,7 +282,7 @@ class Fit:
         )
         return StandardErrors(
             item_table(fitted, self._coding, flat, blocks),
-            variance_se,
+            2 * fitted.population.sd * sd_se,
             pd.DataFrame(correlation_se, self.factors, self.factors),
             ledger,
         )
@@ -304,7 +301,8 @@ class Fit:
         return self._estimate
 
 
-def _withheld(result: Fit) -> np.ndarray:
+def withheld(result: Fit) -> np.ndarray:
+    """Which items have no position in its table."""
     return result.responses.items.isin(result.items["item"][result.items["note"] != ""])
 
 

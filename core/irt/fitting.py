@@ -22,14 +22,7 @@ from .fit import Fit
 from .flexible import FLEXIBLE_EXACT, with_flexible_ability
 from .formats import blocks_of, family_of, models_named
 from .groups.estimate import START, estimate_groups
-from .groups.people import (
-    CLUSTER,
-    check_cluster,
-    check_spread,
-    cluster_in,
-    described,
-    people_of,
-)
+from .groups.people import CLUSTER, check_cluster, check_spread, cluster_in, described, people_of
 from .groups.reported import Reported
 from .registry import as_flexible
 from .rescoring import rescored

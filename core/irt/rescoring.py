@@ -103,13 +103,10 @@ def rescored(r: Responses, calibration: "Calibration") -> Responses:
     renumbered = {}
     for j, item in items.items():
         rows = slice(*used.starts[j : j + 2])
-        recorded = (
-            sum(r.reversed[item.name]) - before[rows] if item.name in r.reversed else before[rows]
-        )
+        ends = r.reversed.get(item.name)
+        recorded = sum(ends) - before[rows] if ends else before[rows]
         if item.key:
-            is_raw = item.name not in stated and list(labels[rows]) == list(
-                map(label_text, recorded)
-            )
+            is_raw = item.name not in stated and [*labels[rows]] == [*map(label_text, recorded)]
             scored, unknown = _keyed(item, labels[rows], recorded * (not is_raw), used.count[rows])
             strange += [f"{item.name}: {label}" for label in labels[rows][unknown]]
             rekeyed += [item.name] * (not is_raw and bool((scored != recorded).any()))
@@ -122,10 +119,8 @@ def rescored(r: Responses, calibration: "Calibration") -> Responses:
 
     turned = {item.name: item.ends for item in items.values() if item.reversed}
     kept = {name: ends for name, ends in r.reversed.items() if name not in known}
-    newly, undone = (
-        turned.keys() - r.reversed.keys(),
-        r.reversed.keys() - turned.keys() - kept.keys(),
-    )
+    newly = turned.keys() - r.reversed.keys()
+    undone = r.reversed.keys() - turned.keys() - kept.keys()
     ledger = (
         Ledger()
         .add("Items reversed", len(newly), "As in the calibration.", sorted(newly))

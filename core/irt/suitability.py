@@ -1,12 +1,14 @@
 """Which models a table can support, and why not the others."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..errors import DataError, Unsuitable, listed
 from ..responses import Responses
 from .coding import MOST_OPTIONS
 from .quadrature import MOST_POINTS
-from .registry import IRT_MODELS, Model
+from .registry import IRT_MODELS, MODELS, Model
 
 FEWEST_PERSONS = 10
 MOST_ITEMS = 100_000
@@ -25,9 +27,11 @@ def suitable_models(r: Responses, among: dict[str, Model] = IRT_MODELS) -> list[
     ]
 
 
-def check_model(r: Responses, model: Model) -> None:
+def check_model(
+    r: Responses, model: Model, suitable: Callable[[Responses], list[str]] = suitable_models
+) -> None:
     if reason := obstacle(r, model):
-        others = [IRT_MODELS[name].label for name in suitable_models(r)]
+        others = [MODELS[name].label for name in suitable(r)]
         raise Unsuitable(reason + (f" Models that suit: {listed(others, 20)}." if others else ""))
 
 

@@ -16,6 +16,7 @@ from .parameters import WEAK_PRIORS
 from .registry import Model
 
 _STEEP = 6.0
+RAN_AWAY = f"Slopes ran away: the likelihood has no finite maximum. The priors are {WEAK_PRIORS}."
 
 
 def summarise(
@@ -91,7 +92,7 @@ def _ledger(coding: Coding, fitted: Estimate, asked_for_priors: bool, persons: i
         .add(
             "Refitted with weak priors",
             forced * max(fitted.runaway.sum(), 1),
-            f"Slopes ran away: the likelihood has no finite maximum. The priors are {WEAK_PRIORS}.",
+            RAN_AWAY,
             compress(r.items, fitted.runaway),
         )
         .add(

@@ -105,6 +105,5 @@ def _oblimin_conditions(fitted: FactorEstimate, size: int, d: Ints, e: Ints) -> 
         pull = loadings.T @ (loadings * (loadings**2 @ others)) @ np.linalg.inv(correlations)
         return pull[others > 0]
 
-    return np.array([conditions(change) for change in 1e-7 * np.eye(size)]) - conditions(
-        np.zeros(size)
-    )
+    nudged = np.array([conditions(change) for change in 1e-7 * np.eye(size)])
+    return nudged - conditions(np.zeros(size))

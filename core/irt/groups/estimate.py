@@ -116,10 +116,8 @@ def _grid_needed(
     quadrature: GroupQuadrature, params: Floats, population: Groups, control: Control
 ) -> tuple[int, float]:
     """Points and reach that hold everyone's prior, and resolve the narrowest posterior."""
-    people, peak = (
-        population.people,
-        peak_information(quadrature.blocks, quadrature.design, params, population),
-    )
+    people = population.people
+    peak = peak_information(quadrature.blocks, quadrature.design, params, population)
     ends = np.abs(population.prior_means(slice(None))) + _TAIL * population.sds[people.group]
     reach = float(np.clip(ends.max(), REACH, _FARTHEST))
     from_waves = (people.waves - 1) * peak + population.sds.min() ** -2

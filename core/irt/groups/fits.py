@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...arrays import Ints, Progress, pointer
 from ..estimate import GridEstimate
-from ..fit import Fit
+from ..fit import Fit, withheld
 from ..item_table import item_table
 from .estimate import GroupEstimate, estimate_groups
 from .people import People, check_spread
@@ -36,5 +36,4 @@ def items_on(pooled: Fit, fitted: GroupEstimate, mean: float, sd: float) -> pd.D
     """The item table on the scale whose zero and unit are this mean and SD of z."""
     unit = fitted.population.sd
     params = fitted.blocks.rescale(fitted.params, unit * mean, unit * sd)
-    flat = pooled.responses.items.isin(pooled.items["item"][pooled.items["note"] != ""])
-    return item_table(replace(fitted, params=params), pooled._coding, flat)
+    return item_table(replace(fitted, params=params), pooled._coding, withheld(pooled))

@@ -151,9 +151,8 @@ def people_of(
 def cluster_in(r: Responses, cluster: str | None) -> str | None:
     """Where every wave is stacked and nothing else clusters, a person's rows do."""
     stacked = {"id", "wave"} <= set(r.person_covariates)
-    return (
-        "id" if stacked and cluster == CLUSTER and CLUSTER not in r.person_covariates else cluster
-    )
+    unclustered = cluster == CLUSTER and CLUSTER not in r.person_covariates
+    return "id" if stacked and unclustered else cluster
 
 
 def check_spread(design: Design, people: People, waves: Sequence[str] = ("",)) -> None:

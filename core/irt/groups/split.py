@@ -16,9 +16,7 @@ import scipy
 from ...arrays import Floats, Ints, Mask, Progress, monotone
 from ...errors import Unsuitable
 from ..blocks import ItemBlocks
-from ..covariance import MOST_PARAMETERS, curvature
-from ..design import UNSEEN_COUNT
-from ..quadrature import expected_counts
+from ..covariance import MOST_PARAMETERS, with_abilities_known
 from .estimate import GroupEstimate
 from .information import missing_and_meat
 from .people import FEWEST_PEOPLE
@@ -161,23 +159,12 @@ class Split:
 
     def curvature(self, x: Floats) -> Curvature:
         fitted, quadrature, population = self.fitted, self.quadrature, self.population(x)
-        params, blocks, items = (
-            np.vstack(list(self.params(x))),
-            quadrature.blocks,
-            slice(self.own.start),
-        )
-        there = replace(
-            fitted, blocks=blocks, params=params, population=population, quadrature=quadrature
-        )
+        params, items = np.vstack(list(self.params(x))), slice(self.own.start)
+        there = replace(fitted, params=params, population=population, quadrature=quadrature)
+        there = replace(there, blocks=quadrature.blocks, unseen=quadrature.unseen)
         information, meat = missing_and_meat(there, self.maps, self.classes, self.progress)
-        grid, log_p = (
-            quadrature.personal(population),
-            blocks.log_probabilities(params, fitted.theta),
-        )
-        designs = [quadrature.design]
-        counts = expected_counts(designs, log_p, blocks.kin, grid, float, self.progress)[1]
-        counts[quadrature.unseen] += UNSEEN_COUNT * grid.weights
-        known = curvature(blocks, params, fitted.theta, counts)
+        grid = quadrature.personal(population)
+        known = with_abilities_known(there, quadrature.design, grid, fitted.theta, self.progress)
         known[: len(fitted.params)] += fitted.parameters.precision
         each = np.arange(len(known) + 1)
         diagonal = scipy.sparse.bsr_array(((known + known.mT) / 2, each[:-1], each))

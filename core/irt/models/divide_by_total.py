@@ -174,10 +174,8 @@ class Nominal(DivideByTotal):
             slopes[:, 1:] = stats.distractors[:, : wrong.shape[1] - 1]
             shares = np.exp(wrong) * stats.present[:, 1:]
             slopes -= (shares * slopes).sum(1, keepdims=True)
-            wrong_at = (
-                -slope * stats.shares[:, :1] / (1 + slope**2 / 5)
-            )  # wrong answers' mean ability
-            wrong -= slopes * wrong_at
+            ability_if_wrong = -slope * stats.shares[:, :1] / (1 + slope**2 / 5)
+            wrong -= slopes * ability_if_wrong
         return [np.hstack([slopes - slope, wrong - intercept])]
 
     def report(self, params: Floats, present: Mask) -> dict[str, Floats]:
