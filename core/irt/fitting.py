@@ -108,8 +108,6 @@ def fit(
     if coding.responses is not r:
         check_model(coding.responses, family)
     members = blocks_of(models, coding.responses.items, coding.design.sizes)
-    if not family.curves and (general or factors != 1):
-        raise Unsuitable("Several factors take one model for all the items.")
     structure = structure_of(coding.responses, family, factors, general)
     if structure and points:
         raise DataError("points sets the grid of one factor; several factors have no grid.")

@@ -38,6 +38,7 @@ class Model:
     common_slope: bool = False
     guessing: bool = False
     peaked: bool = False
+    multidimensional: bool = False  # it can have several factors: its curves have `at_cells`
     keyless: bool = False  # it can read options with no right answer
     starts_from: tuple[str, ...] = ()  # in a fold, these models' fits are its starting values
     in_study: bool = False  # one of the four of `preset="study"`
@@ -51,12 +52,6 @@ class Model:
         """Whether it is the 2PL or one of its forms for ordered scores."""
         special = self.common_slope or self.guessing or self.peaked or self.reads_options
         return self.curves is not None and not special
-
-    @property
-    def multidimensional(self) -> bool:
-        """Whether it can have several factors."""
-        linear = self.reads == "continuous"
-        return linear or self.free_slopes or (self.guessing and not self.reads_options)
 
     @property
     def takes_flexible_ability(self) -> bool:
@@ -87,14 +82,14 @@ _DECLARED = (
         meaning="a difficulty and a slope for each item",
         formulas=("P(1) = logistic(a(θ − b)).", "P(1) = logistic(aθ + d)."),
         colour="#0072B2", reads="binary", fewest_items=3, rank=60, lead=6,
-        curves=Logistic, in_study=True,
+        curves=Logistic, multidimensional=True, in_study=True,
     ),
     Model(
         name="3pl", label="3PL", phrase="the 3PL",
         meaning="the 2PL with a floor for guessing",
         formulas=("P(1) = g + (1 − g) logistic(a(θ − b)).", "P(1) = g + (1 − g) logistic(aθ + d)."),
         colour="#8866CC", reads="binary", fewest_items=4, rank=100,
-        curves=Guessing, guessing=True, starts_from=("2pl",),
+        curves=Guessing, guessing=True, multidimensional=True, starts_from=("2pl",),
     ),
     Model(
         name="nominal", aliases=("nrm",), label="nominal", phrase="the nominal model",
@@ -145,7 +140,7 @@ _DECLARED = (
         meaning="a slope and thresholds for each item, between adjacent categories",
         formulas=(f"{_STEP} a(θ − b).", f"{_TOTAL} kaθ + d."),
         colour="#CCBB44", reads="ordered", fewest_items=3, rank=70, lead=8,
-        curves=partial_credit,
+        curves=partial_credit, multidimensional=True,
     ),
     Model(
         name="graded", aliases=("grm", "graded response"),
@@ -156,7 +151,7 @@ _DECLARED = (
             "P(category k or above) = logistic(aθ + d).",
         ),
         colour="#228833", reads="ordered", fewest_items=3, rank=80, lead=7,
-        curves=Graded,
+        curves=Graded, multidimensional=True,
     ),
     Model(
         name="ideal", label="ideal point", phrase="the ideal point model",
@@ -179,6 +174,7 @@ _DECLARED = (
         name="linear", label="linear", phrase="the linear factor model",
         meaning="each item is a straight line in one factor, with its own error variance",
         colour="#44AA99", reads="continuous", fewest_items=3, rank=85, lead=9,
+        multidimensional=True,
     ),
     Model(
         name="sumscore", label="sum score", phrase="the sum score",

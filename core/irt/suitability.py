@@ -52,7 +52,7 @@ def is_free_text(r: Responses) -> bool:
 
 def obstacle(r: Responses, model: Model) -> str | None:
     """Why the model cannot be fitted, if it cannot."""
-    is_model = model.curves or model.multidimensional
+    is_model = any(model.formulas) or model.multidimensional
     subject = f"The {model.label} {'model' if is_model else 'baseline'}"
     varying = int((r.categories.sizes > 1).sum())
     if r.kind == "nominal" and is_free_text(r):
