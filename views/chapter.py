@@ -63,8 +63,7 @@ class Chapter(View):
                 self.heading(tab.label)
             for options in repeats:
                 self.options = {**given, **{k: [str(v)] for k, v in options.items()}}
-                with self.attempt():
-                    tab.draw(self, *args)
+                self._draw_tab(tab, args)
                 self._item, self._owed = None, ""
         self.options = given
 

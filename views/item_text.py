@@ -93,11 +93,11 @@ class Wording:
         return pd.Series(words, dtype="category")
 
 
-def for_responses(text: ItemText, r: core.Responses, reverse: tuple[str, ...]) -> Wording:
+def for_responses(text: ItemText, r: core.Responses) -> Wording:
     """Only the items analysed. A reversed item's scores no longer mean what their labels say."""
     items, options = dict.fromkeys(map(label_text, r.items)), r.option is not None
     wording = {item: text.items[item] for item in items if item in text.items}
-    kept = (item for item in items if item in text.values and (options or item not in reverse))
+    kept = (item for item in items if item in text.values and (options or item not in r.reversed))
     own = ItemText(wording, {item: text.values[item] for item in kept}, text.terms)
     return Wording(own, options, r.kind)
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..core.errors import listed
 from ..core.names import shorten as shorten
@@ -28,16 +28,14 @@ def number(value: float | None, digits: int = 2, *, signed: bool = False) -> str
     """1,234.57, with a true minus sign, no negative zero, and a dash when undefined."""
     if value is None or math.isnan(value):
         return UNDEFINED
-    return f"{value:{'+' if signed and round(value, digits) else ''}z,.{digits}f}".replace(
-        "-", "−"
-    ).replace("inf", "∞")
+    sign = "+" if signed and round(value, digits) else ""
+    return f"{value:{sign}z,.{digits}f}".replace("-", "−").replace("inf", "∞")
 
 
 def magnitude(value: float) -> str:
     """For "0.26 SD above": without its sign, and never rounded to nothing."""
-    return number(
-        abs(value), 2 if round(value, 2) or not value else math.ceil(-math.log10(abs(value)))
-    )
+    digits = 2 if round(value, 2) or not value else math.ceil(-math.log10(abs(value)))
+    return number(abs(value), digits)
 
 
 def percent(share: float | None, digits: int = 0) -> str:
@@ -66,6 +64,11 @@ def capital(words: str) -> str:
 def item_name(item: object, noun: str = "item") -> str:
     """One item in a sentence. A bare 7 would read as a count."""
     return f"{noun} " * str(item).isdigit() + shorten(item, 80)
+
+
+def named(items: Iterable[object], most: int = 12) -> str:
+    """As `listed`, with each name cut shorter."""
+    return listed((shorten(item, 30) for item in items), most)
 
 
 def agreeing(items: Sequence[object], one: str, many: str) -> str:

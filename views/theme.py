@@ -1,5 +1,7 @@
 """The colours of every chart. Each can be read on the light and on the dark background."""
 
+from collections.abc import Iterable
+
 from ..core import RUNGS
 from ..core.irt.registry import MIXED
 from .text import capital
@@ -30,3 +32,7 @@ DIVERGING = ("rgb(200,80,0)", "rgba(213,94,0,0.55)", "rgba(138,146,158,0.08)", *
 MODEL_COLOURS = {name: rung.colour for name, rung in RUNGS.items()} | {MIXED.name: MIXED.colour}
 MODEL_NAMES = {name: capital(rung.label) for name, rung in RUNGS.items()}
 MODEL_NAMES[MIXED.name] = "3PL + partial credit"
+
+
+def model_names(models: Iterable[str]) -> dict[str, str]:
+    return {model: MODEL_NAMES[model] for model in models}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -92,6 +92,7 @@ class View(Controls):
         self._noted: dict[core.Step, None] = {}
         self.blocks: list[Block] = []
         self._into = self.blocks
+        self._top: AbstractContextManager = nullcontext()
         self.answered = False
         self.cautions: list[Callable[[], object]] = []  # each is drawn once, under the next answer
         self._item: str | None = None  # the one that was picked
@@ -107,6 +108,11 @@ class View(Controls):
     @property
     def r(self) -> core.Responses:
         return self.subject.responses
+
+    @property
+    def whole(self) -> core.Responses:
+        """The responses to every item, whichever scale is open."""
+        return self.subject.whole or self.r
 
     @property
     def analysis(self) -> Analysis:
@@ -127,9 +133,7 @@ class View(Controls):
     def _wording(self) -> Wording:
         if not (text := tables.item_text(self.subject.info, self.awaits_wording)):
             return self.remember(Wording)
-        whole = self.subject.whole or self.r
-        reverse = self.analysis.choices.resolved(whole.items).reverse
-        return self.remember(item_text.for_responses, text, whole, reverse)
+        return self.remember(item_text.for_responses, text, self.whole)
 
     def worded(self, label: str, labels: dict[T, str], picked: T | None = None) -> dict[T, str]:
         labels = {v: text.replace(str(v), names.short_name(v), 1) for v, text in labels.items()}
@@ -143,8 +147,12 @@ class View(Controls):
 
     def open(self, subject: Subject) -> None:
         self._subject = subject
-        whole, dropped = subject.whole or subject.responses, subject.analysis.choices.drop
-        names.in_use.set(self.remember(_short_names, whole, dropped))
+        names.in_use.set(self.remember(_short_names, self.whole, self.analysis.choices.drop))
+
+    def under(self, **choices: Any) -> core.Responses:
+        """The open scale's responses, with some choices changed."""
+        r = self.session.responses(self.analysis.choose(**choices))
+        return self.compute(core.Responses.only, r, list(self.r.items)) if self.subject.scale else r
 
     def compute(self, function: Callable[..., T], /, *args: Any, **keywords: Any) -> T:
         """`function(*args, **keywords)` through the queue. The result is shared: never change it.
@@ -170,10 +178,17 @@ class View(Controls):
 
     def lead(self, sentence: str, detail: str = "") -> None:
         """A tab's finding, which is the answer where the section has given none."""
-        if self.answered:
-            self.text(f"{sentence} {detail}".strip())
-        else:
-            self.answer(of_scale(self._subject.scale if self._subject else "") + sentence, detail)
+        scale = self._subject.scale if self._subject else ""
+        with self.top():
+            if self.answered:
+                self.text(f"{sentence} {detail}".strip())
+            else:
+                self.answer(of_scale(scale) + sentence, detail)
+
+    def top(self) -> AbstractContextManager:
+        """The place above the open tab's controls, for what depends on them. It is given once."""
+        top, self._top = self._top, nullcontext()
+        return top
 
     def heading(self, title: str, detail: str = "") -> None:
         self.add(Text("heading", title, detail))
@@ -284,9 +299,13 @@ class View(Controls):
             self.cautions += filter(None, [caution])
         elif opening:
             opening()
-        with self.attempt(tabs[name].example):
-            tabs[name].draw(self, *args)
+        self._draw_tab(tabs[name], args)
         self._caution()
+
+    def _draw_tab(self, tab: Tab, args: tuple[Any, ...]) -> None:
+        self._top = self.group()
+        with self.attempt(tab.example):
+            tab.draw(self, *args)
 
     def _caution(self) -> None:
         while self.cautions:

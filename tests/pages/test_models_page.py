@@ -78,7 +78,7 @@ def test_the_charts_are_valid():
         models.information_chart(information, None, "θ"),
         models.sem_chart(information, core.information_curves(other, scale_of=fit), "θ"),
         models.item_information_chart(information, [item], "θ"),
-        models.conversion_chart(fit, core.score_table(fit), 1, "θ"),
+        models.conversion_chart(fit, core.score_table(fit).scores, "θ"),
         models.criteria_chart(core.information_criteria(fit, other), "bic"),
         diagnostics.item_fit_chart(misfit),
         diagnostics.person_fit_chart(core.person_fit(fit)),

@@ -32,7 +32,9 @@ def endless(visit, monkeypatch):
     monkeypatch.setattr(core, "compare", slowed)
     monkeypatch.setattr(work, "PATIENCE", 0.05)
     yield lambda: [job for job in queue.shared()._jobs.values() if job.lane == "heavy"]
+    jobs = list(queue.shared()._jobs.values())
     queue.shared().stop()
+    assert all(job.finished.wait(30) for job in jobs)  # or the next test would find them
 
 
 def test_a_superseded_run_stops_unless_another_visitor_waits_for_it(visit, endless):

@@ -10,7 +10,7 @@ from ...core.classical.curves import Shape
 from ...core.significance import Z95
 from .. import theme
 from ..wording import items as wording
-from ..wording.terms import TEST, Terms
+from ..wording.terms import Terms
 from .labels import item_labels
 from .parts import (
     LEGEND,
@@ -31,9 +31,9 @@ _HEIGHT = 400
 _SHAPE_COLOURS = dict(zip(wording.SHAPES.values(), theme.CATEGORIES[1:], strict=False))
 
 
-def review_chart(review: core.ItemReview, terms: Terms = TEST) -> Chart:
+def review_chart(ranked: pd.DataFrame, terms: Terms) -> Chart:
     """Difficulty against item-rest, with the flagged items marked. Items can be clicked."""
-    table = wording.review_table(review)[["item", "difficulty", "item_rest", "low", "high", "why"]]
+    table = ranked[["item", "difficulty", "item_rest", "low", "high", "why"]]
     table = table.assign(status=table.why.ne("").map({True: "Flagged", False: "No flag"}))
     table = table.rename(columns={"difficulty": terms.mean})
     named = table[table.why != ""] if len(table) > MOST_LABELS else table

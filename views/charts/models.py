@@ -152,8 +152,8 @@ def item_information_chart(
     return family(lines, _theta_axis(trait), y, marked, 320)
 
 
-def conversion_chart(fit: core.Fit, table: core.ScoreTable, booklet: int, trait: str) -> Chart:
-    rows = table.scores[table.scores["booklet"] == booklet].drop(columns="booklet")
+def conversion_chart(fit: core.Fit, scores: pd.DataFrame, trait: str) -> Chart:
+    rows = scores.drop(columns="booklet")
     band = rows.assign(low=rows["theta"] - Z95 * rows["se"], high=rows["theta"] + Z95 * rows["se"])
     axis = alt.Axis(tickMinStep=1, tickCount=10, grid=False)
     x = alt.X("score:Q", title="Sum score", scale=alt.Scale(zero=False, nice=False), axis=axis)

@@ -14,14 +14,14 @@ from ...data.sweeps import findings, records
 from .. import charts
 from ..blocks import Column, Editor, Link
 from ..text import agreeing, capital
-from ..theme import MODEL_NAMES
+from ..theme import MODEL_NAMES, model_names
 from ..view import Tab, View
 from ..wording import compare as wording
 from ..wording import compare_details as details
 from ..wording import predictors, verdict
 from ..wording.scores import miskeys
 from .shared import reversal
-from .total import judged, offer_beside, offer_key, suspects
+from .total import against, offer_beside, offer_key, suspects
 
 
 def draw(view: View) -> None:
@@ -41,8 +41,8 @@ def draw(view: View) -> None:
         "calibration": Tab("Calibration", _calibration),
         "folds": Tab("Folds and fits", _folds),
     }
-    caution = partial(offer_beside, view) if _is_unkeyed(view) else None
-    view.tabs(tabs, result, opening=partial(_opening, view, result, done), caution=caution)
+    opening = partial(_opening, view, result, done)
+    view.tabs(tabs, result, opening=opening, caution=partial(offer_beside, view))
     view.ledger(result.ledger)
     view.method(wording.METHOD, python=done)
 
@@ -60,13 +60,8 @@ def compared(
     return result, done
 
 
-def _is_unkeyed(view: View) -> bool:
-    key = None if view.r.kind == "nominal" else judged(view).key
-    return bool(key and key.reverse)
-
-
 def _opening(view: View, result: core.Comparison, done: bool) -> None:
-    answer, detail = view.remember(verdict.headline, result, _is_unkeyed(view))
+    answer, detail = view.remember(verdict.headline, result, bool(against(view)))
     view.answer(_so_far(result, answer), detail)
     named = core.RUNGS[result.verdict.simplest]
     with view.group(), view.attempt(""), suppress(core.Unsuitable):
@@ -94,11 +89,11 @@ def _where_to_fit(rung: Rung) -> Link:
 
 def _try_the_key(view: View, result: core.Comparison, done: bool) -> None:
     """Reversed items penalise a common slope, so a page runs that model with the key as well."""
-    if not ((key := judged(view).key) and key.reverse):
+    if not (items := against(view)):
         return
-    view.warning(wording.key_warning(key))
+    view.warning(wording.key_warning(items))
     if view.live and done and (pair := wording.both_ways(result)):
-        turned = replace(view.analysis.choose(**reversal(view, key.reverse)), models=pair)
+        turned = replace(view.analysis.choose(**reversal(view, items)), models=pair)
         doing = "Trying the suggested key"
         if keyed := compared(view, turned, view.session.responses(turned), doing)[0]:
             view.text(wording.key_sentence(result, keyed, pair))
@@ -120,11 +115,11 @@ def _gains(view: View, result: core.Comparison) -> None:
                 alt = f"IMV of each model over the baseline, in predicting {words}"
                 view.chart(charts.compare.gain_chart, result, outcome, chosen, alt=alt)
     if view.toggle("List every pair of models", "every_pair"):
-        _figures(view, result, result.pairs, "every_pair")
+        _table(view, result, result.pairs, "every_pair")
     else:
-        _figures(view, result, view.remember(wording.gains_table, result, chosen), "imv")
+        _table(view, result, view.remember(wording.gains_table, result, chosen), "imv")
     pair = chosen.baseline, chosen.featured
-    inflated = _is_unkeyed(view) and predictors.needs_key(*pair)  # a sweep keys its tables
+    inflated = against(view) and predictors.needs_key(*pair)  # a sweep keys its tables
     if view.live and result.draws == result.planned and not inflated:
         listed = tuple(records.posted().items())
         about = view.analysis, result.outcome, pair
@@ -140,24 +135,20 @@ def _factors(view: View, _result: core.Comparison) -> None:
         rows = view.remember(core.factor_gains, result)
         view.lead(details.factors_sentence(rows))
         alt = "Held-out gain from each further factor"
-        note = (
-            f"{MODEL_NAMES[models[0]]} model. Bars are ±2 standard errors. {verdict.scope(result)}"
-        )
-        view.chart(charts.compare.factors_chart, rows, alt=alt, note=note)
+        note = f"{MODEL_NAMES[models[0]]} model. Bars are ±2 standard errors. "
+        view.chart(charts.compare.factors_chart, rows, alt=alt, note=note + verdict.scope(result))
         view.table(rows, "factors", wording.COLUMNS, digits=4)
 
 
 def _ladder(view: View, result: core.Comparison) -> None:
-    top, outcome = view.group(), _pick_outcome(view, result)
-    with top:
-        view.lead(_so_far(result, details.ladder_sentence(result, outcome)))
+    outcome = _pick_outcome(view, result)
+    view.lead(_so_far(result, details.ladder_sentence(result, outcome)))
     alt = "IMV of every model against the best"
     view.chart(charts.compare.ladder_chart, result, outcome, alt=alt)
-    _figures(view, result, view.remember(details.standings, result, outcome), "ladder")
+    _table(view, result, view.remember(details.standings, result, outcome), "ladder")
 
 
 def _who_gains(view: View, result: core.Comparison) -> None:
-    top = view.group()
     with view.group("row"):
         outcome = _pick_outcome(view, result)
         groups = view.select(f"{capital(view.terms.trait)} in", details.GROUPS, "groups", width=140)
@@ -166,65 +157,54 @@ def _who_gains(view: View, result: core.Comparison) -> None:
     grouped = view.remember(details.by_ability, result, groups)
     rows = view.remember(core.gains, grouped, outcome, chosen.featuring(pair[1]).pairs)
     own = core.gains(grouped, outcome, [pair])
-    with top:
-        view.lead(_so_far(result, details.ability_sentence(own, groups, result.ability_model)))
+    view.lead(_so_far(result, details.ability_sentence(own, groups, result.ability_model)))
     if len(rows):
         alt = f"IMV within groups of {view.terms.trait}"
         view.chart(charts.compare.ability_chart, rows, groups, chosen, view.terms.trait, alt=alt)
-    _table(view, result, rows, "imv_by_ability", 5, hidden=("outcome", "se", "bits", "bits_se"))
+    _table(view, result, rows, "imv_by_ability", hidden=("outcome", "se", "bits", "bits_se"))
 
 
 def _bits(view: View, result: core.Comparison) -> None:
-    top, chosen = view.group(), _pick_baseline(view, result)
-    with top:
-        view.lead(_so_far(result, details.bits_sentence(result, chosen)))
+    chosen = _pick_baseline(view, result)
+    view.lead(_so_far(result, details.bits_sentence(result, chosen)))
     view.chart(charts.compare.bits_chart, result, chosen, alt="Bits saved a response by each model")
-    _figures(view, result, view.remember(details.bits_table, result, chosen), "bits")
+    _table(view, result, view.remember(details.bits_table, result, chosen), "bits")
 
 
 def _items(view: View, result: core.Comparison) -> None:
-    top = view.group()
     with view.group("row"):
         outcome = _pick_outcome(view, result)
         pair = _pick_model(view, result, _pick_baseline(view, result))
     rows = view.remember(core.gains, result.by_item, outcome, [pair])
-    with top:
-        view.lead(_so_far(result, details.items_sentence(rows)))
+    view.lead(_so_far(result, details.items_sentence(rows)))
     if rows["imv"].notna().any():
         most = charts.compare.MOST_ITEMS
         note = f"The chart shows the {most} items at the two ends." * (len(rows) > most)
         view.chart(charts.compare.item_chart, rows, alt="IMV on each item", note=note)
-    _figures(view, result, rows, "imv_by_item")
+    _table(view, result, rows, "imv_by_item")
 
 
 def _calibration(view: View, result: core.Comparison) -> None:
-    top, chosen = view.group(), core.verdict_contrasts(result)
+    chosen = core.verdict_contrasts(result)
     usual = [chosen.baseline, chosen.featured]
-    if models := view.several("Models", _named(result.models), "curves", usual):
+    if models := view.several("Models", model_names(result.models), "curves", usual):
         errors = core.calibration_errors(result.calibration)[models]
-        with top:
-            view.lead(_so_far(result, details.calibration_sentence(errors)))
+        view.lead(_so_far(result, details.calibration_sentence(errors)))
         alt = "Calibration of predictions"
         view.chart(charts.compare.calibration_chart, result, models, alt=alt)
-    _table(view, result, result.calibration, "calibration")
+    _table(view, result, result.calibration, "calibration", 3)
 
 
 def _folds(view: View, result: core.Comparison) -> None:
-    top = view.group()
     with view.group("row"):
         outcome, chosen = _pick_outcome(view, result), _pick_baseline(view, result)
-    with top:
-        view.lead(_so_far(result, details.folds_sentence(result, outcome, chosen)))
+    view.lead(_so_far(result, details.folds_sentence(result, outcome, chosen)))
     view.chart(charts.compare.folds_chart, result, outcome, chosen, alt="Folds won by each model")
-    _table(view, result, result.fits, "fits")
+    _table(view, result, result.fits, "fits", 3)
 
 
 def _so_far(result: core.Comparison, sentence: str) -> str:
     return "So far: " * (result.draws < result.planned) + sentence
-
-
-def _figures(view: View, result: core.Comparison, rows: pd.DataFrame, name: str) -> None:
-    _table(view, result, rows, name, digits=5)
 
 
 def _table(
@@ -232,22 +212,16 @@ def _table(
     result: core.Comparison,
     rows: pd.DataFrame,
     name: str,
-    digits: int = 3,
+    digits: int = 5,
     hidden: tuple[str, ...] = (),
 ) -> None:
     """While draws are still arriving, the table and the name of its file say so."""
     if result.draws < result.planned:
-        rows, name = (
-            rows.assign(so_far=f"{result.draws} of {result.planned} draws"),
-            f"{name}_so_far",
-        )
+        rows = rows.assign(so_far=f"{result.draws} of {result.planned} draws")
+        name += "_so_far"
     own = {"outcome": Column("Outcome", labels=_outcomes(result))}
     own["imv"] = Column(capital(predictors.measure(result.outcome)))
     view.table(rows, name, wording.COLUMNS | own | dict.fromkeys(hidden), digits=digits)
-
-
-def _named(models: tuple[str, ...]) -> dict[str, str]:
-    return {model: MODEL_NAMES[model] for model in models}
 
 
 def _outcomes(result: core.Comparison) -> dict[str, str]:
@@ -262,10 +236,10 @@ def _pick_outcome(view: View, result: core.Comparison) -> str:
 
 def _pick_baseline(view: View, result: core.Comparison) -> core.Contrasts:
     usual = core.contrasts(result.models).baseline
-    baseline = view.select("Baseline", _named(result.models), "baseline", usual, width=210)
+    baseline = view.select("Baseline", model_names(result.models), "baseline", usual, width=210)
     return view.remember(core.verdict_contrasts, result, baseline)
 
 
 def _pick_model(view: View, result: core.Comparison, chosen: core.Contrasts) -> tuple[str, str]:
-    others = _named(tuple(model for model in result.models if model != chosen.baseline))
+    others = model_names(model for model in result.models if model != chosen.baseline)
     return chosen.baseline, view.select("Model", others, "model", chosen.featured, width=210)

@@ -10,7 +10,7 @@ from ...core.diagnostics.groups import EVERYONE_ELSE
 from ...core.prepare.selection import COUNTED_AGAIN, OTHER_WAVES
 from ..charts import diagnostics as dif_charts
 from ..charts import groups as charts
-from ..theme import MODEL_NAMES
+from ..theme import model_names
 from ..view import Tab, View
 from ..wording import diagnostics as dif_wording
 from ..wording import groups as wording
@@ -18,7 +18,6 @@ from ..wording.groups import COLUMNS
 from ..wording.models import theta_title
 from .shared import open_item
 from .total import answer, offer_beside
-from .waves import every_wave
 
 Settings = dict[str, Any]  # the model, and any weights
 
@@ -55,7 +54,7 @@ def draw(view: View) -> None:
 
 def _pick_settings(view: View, covariates: list[str]) -> Settings:
     suits = view.remember(core.suitable_models, view.r)
-    models = {name: MODEL_NAMES[name] for name in suits if not core.MODELS[name].peaked}
+    models = model_names(name for name in suits if not core.MODELS[name].peaked)
     if not models:
         view.compute(core.fit, view.r, "pcm")  # which says why none suits
     # Under a common slope, unequal slopes and a gap between groups would pass for DIF.
@@ -73,14 +72,15 @@ def _answer(
     """`items` are the model's, whose slopes say which way the trait points. Only a common slope,
     or an analysis that also `sums` the items, needs the key."""
     slopes = items.groupby("item", sort=False)["slope"].first()
-    answer(view, sentence, detail, allows=["raters"], slopes=slopes)
-    if sums or slopes.nunique() == 1:
-        offer_beside(view)
+    with view.top():
+        answer(view, sentence, detail, allows=["raters"], slopes=slopes)
+        if sums or slopes.nunique() == 1:
+            offer_beside(view)
 
 
 def _effect(view: View, settings: Settings) -> None:
     result: core.Change | core.TreatmentEffect
-    top, wave = view.group(), None
+    wave = None
     if len(view.r.waves) > 1:
         with view.group("row"):
             result = _changed(view, settings, "treat")
@@ -90,9 +90,8 @@ def _effect(view: View, settings: Settings) -> None:
     else:
         doing = "Estimating the effect"
         result = view.compute(core.treatment_effect, view.r, **settings, doing=doing, lane="heavy")
-    with top:
-        fitted = result if isinstance(result, core.Change) else result.fit
-        _answer(view, fitted.items, *wording.effect(result, wave), sums=True)
+    fitted = result if isinstance(result, core.Change) else result.fit
+    _answer(view, fitted.items, *wording.effect(result, wave), sums=True)
     items = view.remember(wording.at_wave, result.item_effects, wave)
     overall = float(wording.at_wave(result.effects, wave)["estimate"].iloc[0])
     with view.grid(2):
@@ -109,8 +108,17 @@ def _effect(view: View, settings: Settings) -> None:
     view.ledger(result.ledger)
 
 
+def _every_wave(view: View) -> core.Responses:
+    """The open scale, with a row for each person and wave."""
+    if "id" in view.r.person_covariates:
+        return view.r
+    if not view.subject.stored:
+        raise core.Unsuitable('To compare the waves, load these responses with wave="all".')
+    return view.under(wave="all", facets=set(view.analysis.choices.facets) - {"wave"})
+
+
 def _changed(view: View, settings: Settings, treat: str | None) -> core.Change:
-    r, view.moot = every_wave(view), (OTHER_WAVES, COUNTED_AGAIN)
+    r, view.moot = _every_wave(view), (OTHER_WAVES, COUNTED_AGAIN)
     waves = list(r.person_covariates["wave"].cat.categories)
     if len(waves) > 2:
         limit = {"max_selections": _MOST_WAVES, "help": f"Up to {_MOST_WAVES} at a time."}
@@ -123,10 +131,8 @@ def _changed(view: View, settings: Settings, treat: str | None) -> core.Change:
 
 
 def _change(view: View, settings: Settings) -> None:
-    top = view.group()
     result = _changed(view, settings, None)
-    with top:
-        _answer(view, result.items, *wording.change(result))
+    _answer(view, result.items, *wording.change(result))
     view.chart(charts.path_chart, result, alt="The mean at each wave")
     view.table(result.waves, "waves", COLUMNS, digits=2)
     kinds = {"dropout": "Who left", "drift": "Items that drift", "correlations": "Correlations"}
@@ -147,12 +153,10 @@ def _grouping_columns(r: core.Responses) -> list[str]:
 
 
 def _differences(view: View, settings: Settings) -> None:
-    top = view.group()
     covariate = view.select("Groups", _grouping_columns(view.r), "group", width=250)
     fit = view.compute(core.fit, view.r, **settings, group=covariate, doing="Fitting the groups")
     groups = view.remember(getattr, fit, "groups")
-    with top:
-        _answer(view, fit.items, *wording.difference(groups, covariate))
+    _answer(view, fit.items, *wording.difference(groups, covariate))
     with view.grid(2):
         if len(groups) <= charts.MOST_CURVES:
             view.chart(charts.distribution_chart, groups, alt="The trait in each group")
@@ -162,15 +166,14 @@ def _differences(view: View, settings: Settings) -> None:
 
 
 def _regression(view: View, settings: Settings) -> None:
-    top, apart = view.group(), (*_NOT_TRAITS, settings.get("weights"))
+    apart = (*_NOT_TRAITS, settings.get("weights"))
     offered = [name for name in view.r.person_covariates if name not in apart]
     predictors = view.several("Predictors", offered, "predictors", offered[:1])
     if not predictors:
         raise core.Unsuitable("Choose the columns that should predict the trait.")
     fit = view.compute(core.fit, view.r, **settings, predictors=predictors, doing="Fitting")
     coefficients = view.remember(getattr, fit, "coefficients")
-    with top:
-        _answer(view, fit.items, *wording.regression(coefficients))
+    _answer(view, fit.items, *wording.regression(coefficients))
     view.chart(charts.coefficient_chart, coefficients, alt="Coefficients with their 95% intervals")
     view.table(coefficients, "coefficients", COLUMNS)
     _people(view, fit)
@@ -185,7 +188,7 @@ def _people(view: View, fit: core.Fit) -> None:
 
 
 def _dif(view: View, settings: Settings) -> None:
-    groupings, top = view.remember(core.person_groupings, view.r), view.group()
+    groupings = view.remember(core.person_groupings, view.r)
     if not groupings:
         raise core.Unsuitable("DIF needs a column that gives two groups of ten or more people.")
     with view.group("row"):
@@ -201,14 +204,13 @@ def _dif(view: View, settings: Settings) -> None:
         tests = {"ratio": "Likelihood ratio", "mantel": "Mantel-Haenszel"}
         test = view.buttons("Test", tests, "test")
     pair = {"covariate": covariate, "focal": focal, "reference": reference}
-    (_likelihood_ratio if test == "ratio" else _mantel_haenszel)(view, settings, pair, top)
+    (_likelihood_ratio if test == "ratio" else _mantel_haenszel)(view, settings, pair)
 
 
-def _likelihood_ratio(view: View, settings: Settings, pair: Settings, top: Any) -> None:
+def _likelihood_ratio(view: View, settings: Settings, pair: Settings) -> None:
     result = view.compute(core.invariance, view.r, **settings, **pair, doing="Testing each item")
     ranked = view.remember(wording.worst_first, result)
-    with top:
-        _answer(view, result.fit.items, *wording.invariance(result))
+    _answer(view, result.fit.items, *wording.invariance(result))
     with view.grid(2):
         view.chart(charts.invariance_chart, result, alt="Each item's DIF", pick=open_item)
         with view.group():
@@ -219,19 +221,13 @@ def _likelihood_ratio(view: View, settings: Settings, pair: Settings, top: Any) 
     view.ledger(result.ledger)
 
 
-def _mantel_haenszel(view: View, settings: Settings, pair: Settings, top: Any) -> None:
+def _mantel_haenszel(view: View, settings: Settings, pair: Settings) -> None:
     fit = view.compute(core.fit, view.r, settings["model"], doing="Fitting the model")
     match: Any = view.buttons("Match on", dif_wording.MATCHES, "match", default_match(fit))
     result = view.compute(core.dif, fit, **pair, match=match, doing="Comparing the groups")
     ranked = view.remember(dif_wording.dif_table, result)
-    with top:
-        _answer(
-            view,
-            fit.items,
-            view.remember(dif_wording.dif_sentence, result),
-            dif_wording.impact_note(result),
-            sums=match == "score",
-        )
+    sentence = view.remember(dif_wording.dif_sentence, result)
+    _answer(view, fit.items, sentence, dif_wording.impact_note(result), sums=match == "score")
     if len(tested := ranked["item"][ranked["p"].notna()]):
         with view.grid(2):
             view.chart(dif_charts.dif_chart, result, alt="Each item's DIF", pick=open_item)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ... import core
 from ...core.classical.options import NO_OPTION
-from ..blocks import Action, Column, Finding
+from ..blocks import Action, Column
 from ..charts import items as charts
 from ..charts.reliability import before_and_after
 from ..view import Tab, View
@@ -42,7 +42,8 @@ def draw(view: View) -> None:
 
 
 def _opening(view: View, review: core.ItemReview) -> None:
-    answer(view, *view.remember(wording.headline, review), praises=True, allows=_ALLOWED)
+    ranked = view.remember(wording.review_table, review)
+    answer(view, *view.remember(wording.headline, review, ranked), praises=True, allows=_ALLOWED)
     if before := review_before(view):
         view.text(wording.change_sentence(before, review))
     if review.flags.reverse.any():
@@ -60,12 +61,11 @@ def _offer_rekeys(view: View, review: core.ItemReview, items: Any) -> None:
 
 def review_before(view: View) -> core.ItemReview | None:
     """The review before any item was dropped, reversed or rekeyed, if one was."""
-    now = view.analysis
+    now, first = view.analysis, view.subject.info.choices
     # Without its key an unscored table has no right answers, so then the key belongs to before.
-    for key in dict.fromkeys([view.subject.info.choices.key, now.choices.key]):
-        if (
-            earlier := now.choose(drop=(), reverse=(), ends=view.subject.info.choices.ends, key=key)
-        ) == now:
+    for key in dict.fromkeys([first.key, now.choices.key]):
+        earlier = now.choose(drop=(), reverse=(), ends=first.ends, key=key)
+        if earlier == now:
             break
         with suppress(core.ItemLensError):
             r = _same_scale(view, view.session.responses(earlier))
@@ -80,7 +80,7 @@ def _same_scale(view: View, earlier: core.Responses) -> core.Responses:
     """The scale that is open, with the items that have since been dropped from it."""
     if not view.subject.scale:
         return earlier
-    now, dropped = set(view.r.items), earlier.items.difference((view.subject.whole or view.r).items)
+    now, dropped = set(view.r.items), earlier.items.difference(view.whole.items)
     then = max(judged(view, earlier).scales.values(), key=lambda own: len(now & {*own}), default=[])
     return view.compute(core.Responses.only, earlier, [*view.r.items, *dropped.intersection(then)])
 
@@ -89,11 +89,9 @@ def _review(view: View, review: core.ItemReview) -> None:
     r, ranked = view.r, view.remember(wording.review_table, review)
     opens = partial(open_item, tab="options" if r.has_options else "curve")
     alt = f"Item-rest correlation against {view.terms.mean}"
-    view.chart(charts.review_chart, review, view.terms, alt=alt, pick=opens)
+    view.chart(charts.review_chart, ranked, view.terms, alt=alt, pick=opens)
     if view.live:
-        view.add(
-            *(Finding(*line, status=None) for line in view.remember(wording.flag_lines, review))
-        )
+        view.add(*view.remember(wording.flag_lines, review, ranked))
     with view.group("row"):
         hint = "Choose items"
         chosen = view.several("Items to change", ranked.item, "change", placeholder=hint, width=420)
@@ -108,7 +106,6 @@ def _review(view: View, review: core.ItemReview) -> None:
 
 
 def _curve(view: View, review: core.ItemReview) -> None:
-    top = view.group()
     with view.group("row"):
         first = view.group(width=280)
         curves, titles = _pick_score(view, review)
@@ -118,8 +115,7 @@ def _curve(view: View, review: core.ItemReview) -> None:
         with view.group("menu", "Fits and points"):
             shapes: list[Any] = view.several("Fits", wording.SHAPES, "fit", ["logistic"], width=320)
             minimum = _pick_pooling(view, curves)
-    with top:
-        view.lead(*view.remember(wording.curve_sentence, curves, item, shapes, titles))
+    view.lead(*view.remember(wording.curve_sentence, curves, item, shapes, titles))
     view.chart(
         charts.curve_chart, curves, item, shapes, minimum, titles, alt=f"The curve of {item}"
     )
@@ -129,7 +125,6 @@ def _curve(view: View, review: core.ItemReview) -> None:
 
 
 def _family(view: View, review: core.ItemReview) -> None:
-    top = view.group()
     with view.group("row"):
         curves, titles = _pick_score(view, review)
         lines = {"kernel": "Smoothed", "logistic": "Logistic", "observed": "Observed"}
@@ -137,8 +132,7 @@ def _family(view: View, review: core.ItemReview) -> None:
         shape, minimum = (None, _pick_pooling(view, curves)) if line == "observed" else (line, None)
         usual = view.remember(wording.spread_of_items, curves)
         marked = view.several("Highlight", curves.items, "mark", usual, max_selections=9)
-    with top:
-        view.lead(*view.remember(wording.family_sentence, curves, charts.MOST_CURVES))
+    view.lead(*view.remember(wording.family_sentence, curves, charts.MOST_CURVES))
     family = view.compute(charts.family_table, curves, marked, shape, minimum)
     fits = wording.SHAPES | lines
     view.chart(charts.family_chart, family, marked, titles, alt="Every item's curve")
@@ -146,10 +140,8 @@ def _family(view: View, review: core.ItemReview) -> None:
 
 
 def _logistic(view: View, review: core.ItemReview) -> None:
-    top = view.group()
     curves, _ = _pick_score(view, review, "sum")
-    with top:
-        view.lead(*view.remember(wording.logistic_sentence, curves))
+    view.lead(*view.remember(wording.logistic_sentence, curves))
     view.chart(charts.logistic_chart, curves, alt="Each item's logistic slope and intercept")
     digits = wording.digits_for(curves.logistic.slope_se.median())
     view.table(curves.logistic, "logistic_fits", _columns(view), digits=digits)
@@ -164,13 +156,11 @@ def _monotonicity(view: View, _: core.ItemReview) -> None:
 
 def _options(view: View, review: core.ItemReview) -> None:
     analysis = view.compute(core.option_analysis, view.r, doing="Analysing the options")
-    top = view.group()
     with view.group("row"):
         item = _pick_item(view, review, view.r.items, next(iter(analysis.miskeys.item), None))
         _offer_rekeys(view, review, [item] * view.picks)
     options = view.remember(wording.options_of, analysis, item)
-    with top:
-        view.lead(wording.option_sentence(analysis, item))
+    view.lead(wording.option_sentence(analysis, item))
     with view.attempt(""):
         curves = view.compute(core.option_curves, view.r, item)
         view.chart(charts.option_chart, curves, options, alt=f"Who chooses each option of {item}")

@@ -91,9 +91,8 @@ def _opening(view: View, result: core.Measures, summary: pd.DataFrame) -> None:
 
 
 def _wright_map(view: View, result: core.Measures, summary: pd.DataFrame) -> None:
-    note = (
-        f"Higher means {view.terms.higher}{', harsher for a rater' * ('rater' in result.facets)}."
-    )
+    harsher = ", harsher for a rater" * ("rater" in result.facets)
+    note = f"Higher means {view.terms.higher}{harsher}."
     view.chart(charts.wright_map, result, alt="Every facet's measures on one ruler", note=note)
     facets = Column("Facet", labels={facet: wording.title(facet) for facet in result.facets})
     view.table(summary, "separation-summary", wording.SUMMARY_COLUMNS | {"facet": facets}, digits=2)
@@ -101,10 +100,8 @@ def _wright_map(view: View, result: core.Measures, summary: pd.DataFrame) -> Non
 
 def _elements(view: View, result: core.Measures, _: pd.DataFrame) -> None:
     facets = {facet: wording.title(facet) for facet in result.facets}
-    top = view.group()
     facet = view.buttons("Facet", facets, "facet", "item", label_visibility="collapsed")
-    with top:
-        view.lead(view.remember(wording.fit_sentence, result, facet))
+    view.lead(view.remember(wording.fit_sentence, result, facet))
     if view.live:
         note = f"At most {charts.MOST_POINTS:,} are drawn, evenly from lowest to highest infit."
         note *= len(result.facets[facet]) > charts.MOST_POINTS
@@ -140,11 +137,9 @@ def _raters(view: View, result: core.Measures, summary: pd.DataFrame) -> None:
 
 def _bias(view: View, result: core.Measures, _: pd.DataFrame) -> None:
     others = {f: wording.title(f) for f in result.facets if f not in ("person", "rater")}
-    top = view.group()
     other = view.buttons("Raters by", others, "by") if len(others) > 1 else "item"
     bias = view.compute(core.Measures.bias, result, other=other, doing="Estimating bias")
-    with top:
-        view.lead(view.remember(raters.bias_sentence, bias))
+    view.lead(view.remember(raters.bias_sentence, bias))
     note = "Orange is harsher than the rater usually is, and blue kinder. A dot marks clear bias."
     view.chart(charts.bias_chart, bias, alt="Each rater's bias on each item", note=note)
     view.table(bias, "bias", COLUMNS, digits=2, reported=10)
@@ -170,11 +165,10 @@ def _anchors(view: View, result: core.Measures, _: pd.DataFrame) -> None:
 
 
 def _categories(view: View, result: core.Measures, _: pd.DataFrame) -> None:
-    item, top = None, view.group()
+    item = None
     if "item" in result.thresholds:
         item = view.select("Item", result.thresholds["item"].unique(), "item", width=320)
-    with top:
-        view.lead(view.remember(wording.categories, result, item))
+    view.lead(view.remember(wording.categories, result, item))
     view.chart(charts.category_chart, result, item, alt="The probability of each category")
     view.table(result.thresholds, "thresholds", COLUMNS, digits=2)
 
@@ -188,6 +182,5 @@ def _groups(view: View, result: core.Measures, _: pd.DataFrame) -> None:
 def _measure_chart(view: View, result: core.Measures, facet: str, alt: str) -> None:
     n = len(result.facets[facet])
     note = f"{charts.MOST_ROWS} of {n:,} are drawn, evenly from lowest to highest."
-    view.chart(
-        charts.measure_chart, result, facet, view.terms, alt=alt, note=note * (n > charts.MOST_ROWS)
-    )
+    note *= n > charts.MOST_ROWS
+    view.chart(charts.measure_chart, result, facet, view.terms, alt=alt, note=note)

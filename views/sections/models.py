@@ -10,7 +10,7 @@ from .. import export
 from ..blocks import Action, Editor, Link
 from ..charts import models as charts
 from ..text import capital
-from ..theme import MODEL_NAMES
+from ..theme import model_names
 from ..view import Tab, View
 from ..wording import models as wording
 from ..wording import parameters as parameter_wording
@@ -27,7 +27,7 @@ def draw(view: View) -> None:
         usual = view.compute(core.default_model, r, doing="Looking for scales")
         model = view.select("Model", offered, "model", usual, width=250)
         with view.group("menu", "Overlay and grid"):
-            overlays = {"none": "None"} | {name: MODEL_NAMES[name] for name in _suitable(view)}
+            overlays = {"none": "None"} | model_names(_suitable(view))
             overlay = view.select("Overlay", overlays, "overlay", width=220)
             view.add(Editor("points"))
         if "mixed" in offered and model != "mixed":
@@ -99,7 +99,7 @@ def reference(view: View) -> core.Responses | None:
     """The responses that set the scale, where these are one wave or group of a table."""
     if not view.subject.stored:
         return None
-    return linking.reference(view.analysis, view.subject.whole or view.r, view.session.responses)
+    return linking.reference(view.analysis, view.whole, view.session.responses)
 
 
 def _fitted(view: View, model: str | dict[Any, str]) -> core.Fit:
@@ -108,7 +108,7 @@ def _fitted(view: View, model: str | dict[Any, str]) -> core.Fit:
 
 
 def _parameters(view: View, fit: core.Fit, _: core.Fit | None) -> None:
-    forms, errors, top = parameter_wording.forms(fit), None, view.group()
+    forms, errors = parameter_wording.forms(fit), None
     with view.group("row"):
         form = "intercept"
         if len(forms) > 1:
@@ -124,7 +124,7 @@ def _parameters(view: View, fit: core.Fit, _: core.Fit | None) -> None:
     if "location" in parameters and view.terms.place == "location":
         titles["difficulty"] = "Threshold (b)"
     names = charts.drawn_parameters(parameters)
-    with top:
+    with view.top():
         view.text(view.remember(parameter_wording.parameter_sentence, fit, errors))
         with view.grid(max(len(names), 1), 280):
             for name in names:
@@ -138,14 +138,13 @@ def _parameters(view: View, fit: core.Fit, _: core.Fit | None) -> None:
 
 def _curves(view: View, fit: core.Fit, other: core.Fit | None) -> None:
     observed = view.compute(core.observed_curves, fit, doing="Tracing the observed proportions")
-    options, categories, top = fit.traits.reads_options, False, view.group()
+    options, categories = fit.traits.reads_options, False
     with view.group("row"):
         item = view.select("Item", fit.responses.items, "item", width=260)
         if fit.design.width > 2 and (other or fit).traits.reads_options == options:
             kinds = {"categories": "Options" if options else "Categories", "score": "Score"}
             categories = view.buttons("Curves of", kinds, "curves") == "categories"
-    with top:
-        view.lead(view.remember(wording.curve_sentence, fit, item))
+    view.lead(view.remember(wording.curve_sentence, fit, item))
     alt, note = f"The curves of {item}", wording.curve_note(fit, other)
     trait = wording.theta_title(fit, view.terms)
     view.chart(charts.curve_chart, observed, item, categories, trait, other, alt=alt, note=note)
@@ -177,12 +176,8 @@ def _information(view: View, fit: core.Fit, other: core.Fit | None) -> None:
 
 def _scores(view: View, fit: core.Fit, _: core.Fit | None) -> None:
     if base := reference(view):
-        model = (
-            fit.model if fit.traits.curves else fit.items.groupby("item")["model"].first().to_dict()
-        )
-        models = view.compute(
-            core.scoring, view.r, model, scales={}, reference=base, doing="Linking"
-        )
+        own = fit.model if fit.traits.curves else dict(fit.items.groupby("item")["model"].first())
+        models = view.compute(core.scoring, view.r, own, scales={}, reference=base, doing="Linking")
         scale = models.scales[""]
         view.note(score_wording.source(scale), scale.reason)
         if isinstance(scale.fit, core.Fit):
@@ -190,25 +185,22 @@ def _scores(view: View, fit: core.Fit, _: core.Fit | None) -> None:
     basis = "all of their responses" if view.r.ratings is None else "one rating of each item"
     view.lead(view.remember(wording.theta_sentence, fit), f"Each person's θ is from {basis}.")
     adjusts = " adjusted for the raters" * (view.r.ratings is not None)
-    view.add(
-        Link("scores", f"See {view.terms.mark}s{adjusts}, cut scores and calibrations on Scores")
-    )
+    label = f"See {view.terms.mark}s{adjusts}, cut scores and calibrations on Scores"
+    view.add(Link("scores", label))
     view.table(fit.scores, f"{fit.model}_scores", of_people=True)
     view.heading("From sum score to θ")
     with view.attempt(""):
         conversion = view.compute(core.score_table, fit, doing="Building the score table")
-        booklet = 1
+        booklet, name = 1, f"{fit.model}_score_table"
         if len(conversion.booklets) > 1:
             names = wording.booklet_names(conversion)
             booklet = view.select("Booklet", names, "booklet", width=340)
+            name += f"_booklet_{booklet}"
+        rows = view.remember(wording.booklet_scores, conversion, booklet)
         view.text(wording.conversion_sentence(view.r, fit, conversion, booklet))
         with view.grid(2):
             alt, trait = "θ by sum score", wording.theta_title(fit, view.terms)
-            view.chart(charts.conversion_chart, fit, conversion, booklet, trait, alt=alt)
-            rows = view.remember(wording.booklet_scores, conversion, booklet)
-            name = f"{fit.model}_score_table" + f"_booklet_{booklet}" * (
-                len(conversion.booklets) > 1
-            )
+            view.chart(charts.conversion_chart, fit, rows, trait, alt=alt)
             view.table(rows, name, COLUMNS | {"booklet": None}, digits=2)
         if len(items := conversion.booklets[booklet]) < fit.responses.n_items:
             view.note(f"Its items: {listed(items, 100)}.")
@@ -222,13 +214,13 @@ def _overall(view: View, fit: core.Fit, _: core.Fit | None) -> None:
 
 
 def _criteria(view: View, fit: core.Fit, _: core.Fit | None) -> None:
-    suits, fits, top = _suitable(view), [], view.group()
-    offered = {name: MODEL_NAMES[name] for name in dict.fromkeys([*suits, fit.model])}
+    suits, fits = _suitable(view), []
+    offered = model_names([*suits, fit.model])
     for name in view.several("Models", offered, "rivals", wording.rivals(fit, suits)):
         with view.attempt(""):
             fits.append(_fitted(view, name))
     criteria = view.remember(core.information_criteria, *(fits or [fit]))
-    with top:
+    with view.top():
         view.lead(wording.criteria_sentence(criteria))
         if not fit.traits.common_slope and any(each.traits.common_slope for each in fits):
             offer_beside(view)

@@ -52,7 +52,7 @@ def _draw_scale(view: View) -> None:
 
 
 def _opening(view: View) -> None:
-    whole = view.subject.whole or view.r
+    whole = view.whole
     findings = view.compute(core.findings, view.r, doing="Checking the items")
     headline = rated(view, *findings_wording.alpha_sentence(findings))
     if view.subject.scale and not view.picks:  # the table as a whole has been described
@@ -143,7 +143,7 @@ def _source(view: View) -> None:
     lines = wording.source(info)
     view.lead(lines.pop("Table"))
     view.add(*(Finding(*line, status=None) for line in lines.items()))
-    r = view.subject.whole or view.r
+    r = view.whole
     with view.group("row"):
         view.download("These responses (CSV)", lambda: export.to_csv(r.long), "responses.csv")
         if info.bibtex:

@@ -94,9 +94,8 @@ def _splits(view: View, _: core.Reliability) -> None:
 def _length(view: View, result: core.Reliability) -> None:
     view.lead(wording.length_sentence(result))
     view.chart(charts.length_chart, result, alt="Reliability against test length")
-    view.table(
-        view.remember(core.Reliability.by_length, result), "reliability_by_length", reported=0
-    )
+    lengths = view.remember(core.Reliability.by_length, result)
+    view.table(lengths, "reliability_by_length", reported=0)
 
 
 def _dimensions(view: View, _: core.Reliability) -> None:
@@ -118,11 +117,10 @@ def _correlations(view: View, result: core.Reliability) -> None:
 
 def _testlets(view: View, _: core.Reliability) -> None:
     if groupings := view.remember(core.item_groupings, view.r):
-        top, usual = view.group(), "testlet" if "testlet" in groupings else None
+        usual = "testlet" if "testlet" in groupings else None
         column = view.select("Group items by", groupings, "group", usual, width=260)
         groups = view.compute(core.within_testlets, view.r, column)
-        with top:
-            view.lead(*wording.testlet_sentence(groups))
+        view.lead(*wording.testlet_sentence(groups))
         view.chart(charts.testlet_chart, groups, alt="Correlations within and between groups")
         view.table(groups.groups, "testlets", COLUMNS)
         view.heading("Pairs that share more than the common factor")

@@ -1,6 +1,7 @@
 """Which items belong together?"""
 
 from functools import partial
+from itertools import count
 from typing import Any
 
 from ... import core
@@ -8,7 +9,7 @@ from ...core.prepare.columns import label_text
 from ..blocks import Action, Editor, Link
 from ..charts import scales as charts
 from ..charts.reliability import scree_chart
-from ..theme import MODEL_NAMES
+from ..theme import model_names
 from ..view import Tab, View
 from ..wording import reliability as reliability_wording
 from ..wording import scales as wording
@@ -21,6 +22,7 @@ Scales = dict[str, list[str]]
 
 _MOST_FACTORS = 20
 _NEW, _NONE = "+", "-"
+_ITEM_COLUMNS = {"reversed": "Suggested to reverse"}
 
 
 def draw(view: View) -> None:
@@ -29,14 +31,13 @@ def draw(view: View) -> None:
     parts = found.groups if found.verdict != "unfolding" else {}
     scales = total.scales or parts or found.scales
     several = len(scales) > 1
+    kind = "Linear" if view.r.kind == "continuous" else "Item response"
     tabs = {
         "scales": Tab("Scales", _scales, True),
         "loadings": Tab("Loadings", _loadings, several),
         "subscores": Tab("Subscores", _subscores, several),
         "factors": Tab("Factor analysis", _factors),
-        "model": Tab(
-            f"{'Linear' if view.r.kind == 'continuous' else 'Item response'} model", _model
-        ),
+        "model": Tab(f"{kind} model", _model),
         "edit": Tab("Edit", _edit),
     }
     view.tabs(tabs, scales, opening=partial(_opening, view))
@@ -57,26 +58,25 @@ def _opening(view: View) -> None:
 
 def _scales(view: View, scales: Scales) -> None:
     result = described(view, scales)
-    keyed, picture = bool(result.items["reversed"].any()), view.group()
+    keyed = bool(result.items["reversed"].any())
     scale_table(view, result)
     for name, items in list(judged(view).scales.items())[:_MOST_FACTORS]:
         scale = view.compute(core.Responses.only, view.r, items)
         view.note(f"{title(name)}: {meaning(view, scale)}")
     if view.wording.text.items:  # what the items say is what names a scale
-        view.table(result.items, "items", {"reversed": "Suggested to reverse"}, digits=2)
+        view.table(result.items, "items", _ITEM_COLUMNS, digits=2)
     matrix, kind = result.item_correlations, _pick_correlations(view)
     if kind == "polychoric":
         polychoric = view.compute(core.polychoric, view.r, doing="Computing polychorics")
         matrix = view.remember(wording.in_scale_order, polychoric, result)
     if view.toggle("List the correlations between items", "matrix"):
         view.table(matrix, "correlations", None, digits=2)
-    with picture:
+    with view.top():
         if not judged(view).keyless and (alphas := wording.scales_sentence(result, keyed)):
             view.text(alphas)
         alt = f"{kind.title()} correlations in scale order{', with the suggested key' * keyed}"
-        note = f"The {charts.MOST_ITEMS} clearest items are drawn." * (
-            len(matrix) > charts.MOST_ITEMS
-        )
+        note = f"The {charts.MOST_ITEMS} clearest items are drawn."
+        note *= len(matrix) > charts.MOST_ITEMS
         view.chart(charts.scale_map, matrix, result, alt=alt, note=note)
 
 
@@ -84,10 +84,8 @@ def _loadings(view: View, scales: Scales) -> None:
     result = described(view, scales)
     if result.loadings.isna().any(axis=None):
         raise core.Unsuitable("These correlations are too few or too patchy for a factor a scale.")
-    view.lead(
-        wording.loadings_sentence(result),
-        f"{wording.general_sentence(result)} {wording.keyed(result)}".strip(),
-    )
+    detail = f"{wording.general_sentence(result)} {wording.keyed(result)}".strip()
+    view.lead(wording.loadings_sentence(result), detail)
     view.chart(charts.loading_chart, result.loadings, alt="Loadings on a factor for each scale")
     view.table(result.loadings, "loadings", None, digits=2, reported=0)
 
@@ -98,9 +96,8 @@ def _subscores(view: View, scales: Scales) -> None:
         raise core.Unsuitable("Subscores need two or more scales, each of two or more items.")
     view.lead(wording.subscore_sentence(result, judged(view)), wording.keyed(result))
     view.chart(charts.subscore_chart, result, alt="Each subscore against the total")
-    view.table(
-        view.remember(wording.subscore_table, result), "subscores", wording.COLUMNS, digits=2
-    )
+    rows = view.remember(wording.subscore_table, result)
+    view.table(rows, "subscores", wording.COLUMNS, digits=2)
 
 
 def _factors(view: View, scales: Scales) -> None:
@@ -120,29 +117,25 @@ def _factors(view: View, scales: Scales) -> None:
 
 def _model(view: View, scales: Scales) -> None:
     r, suits = view.r, view.remember(core.comparable_models, view.r)
-    models = {name: MODEL_NAMES[name] for name in suits if core.MODELS[name].multidimensional}
+    models = model_names(name for name in suits if core.MODELS[name].multidimensional)
     if not models:
         raise core.Unsuitable("Factor models need scores on three or more items, and ten people.")
-    top, linear = view.group(), r.kind == "continuous"
+    linear = r.kind == "continuous"
     kinds = {"scales": "Correlated scales"} | ({} if linear else {"bifactor": "Bifactor"})
     kinds = (kinds if len(scales) > 1 else {}) | {"exploratory": "Exploratory"}
     with view.group("row"):
-        model = view.select(
-            "Model", models, "model", "graded" if "graded" in models else None, width=220
-        )
+        usual = "graded" if "graded" in models else None
+        model = view.select("Model", models, "model", usual, width=220)
         kind, fewest = view.buttons("Factors are", kinds, "structure"), 1 if linear else 2
         explored = kind == "exploratory"
         factors = _pick_factors(view, max(len(scales), fewest), fewest) if explored else scales
     if not explored and sum(map(len, scales.values())) < r.n_items:
         r = view.compute(core.Responses.only, r, [item for s in scales.values() for item in s])
     call: tuple[Any, ...] = (core.linear_factors, r) if linear else (core.fit, r, model)
-    several: dict[str, Any] = {"factors": factors} | (
-        {"general": True} if kind == "bifactor" else {}
-    )
-    fit = view.compute(*call, **several, doing="Fitting the factors", lane="heavy")
+    general = {"general": True} if kind == "bifactor" else {}
+    fit = view.compute(*call, factors=factors, **general, doing="Fitting the factors", lane="heavy")
     single = view.compute(*call, doing="Fitting one factor")
-    with top:
-        view.lead(*wording.model_sentence(fit, single))
+    view.lead(*wording.model_sentence(fit, single))
     view.warning("The fit did not converge, so read everything as rough." * (not fit.converged))
     with view.grid(2):
         view.chart(charts.loading_chart, fit.loadings, alt="Standardised loadings")
@@ -178,9 +171,7 @@ def _edit(view: View, scales: Scales) -> None:
         place = view.select("To", places, "to", _NEW, width=170)
         moved = {name: [i for i in own if i not in chosen] for name, own in scales.items()}
         if place != _NONE:
-            new = next(
-                f"Scale {n}" for n in range(2, len(scales) + 3) if f"Scale {n}" not in scales
-            )
+            new = next(f"Scale {n}" for n in count(2) if f"Scale {n}" not in scales)
             moved.setdefault(new if place == _NEW else places[place], []).extend(chosen)
         moved = {name: list(map(label_text, own)) for name, own in moved.items() if own}
         then = {"change": None, "to": None, "subscale": None}
@@ -195,9 +186,7 @@ def _edit(view: View, scales: Scales) -> None:
             view.add(Action("Analyse all the items as one", {"scales": "one"}, then))
         if view.r.scales:
             view.add(Action("Go back to the scales that were found", {"scales": ()}, then))
-    view.table(
-        described(view, scales).items, "items", {"reversed": "Suggested to reverse"}, digits=2
-    )
+    view.table(described(view, scales).items, "items", _ITEM_COLUMNS, digits=2)
 
 
 def _pick_correlations(view: View) -> Any:

@@ -13,7 +13,7 @@ from ...data.calibrations import open_calibration
 from ..blocks import Action, Editor, Link
 from ..charts import scores as charts
 from ..text import capital
-from ..theme import MODEL_NAMES
+from ..theme import model_names
 from ..view import Tab, View
 from ..wording import scores as wording
 from ..wording import total as total_wording
@@ -84,16 +84,14 @@ def _scoring(view: View) -> core.Scoring:
     r, settings, calibration = view.r, dict[str, Any](), _given(view)
     if calibration:
         about = "Its items stay fixed. New items and these people's mean and SD are estimated."
-        settings["calibration"] = calibration
+        settings = {"calibration": calibration}
         if view.toggle("Use as anchors", "linked", help=about):
             held = [item.name for item in calibration.items if item.model]
             freed = view.several("Anchors to free", held, "free", width=240, placeholder="None")
-            kept = [item for item in held if item not in freed]
-            settings = {
-                "anchors": view.remember(core.Calibration.only, calibration, kept)
-                if freed
-                else calibration
-            }
+            if freed:
+                kept = [item for item in held if item not in freed]
+                calibration = view.remember(core.Calibration.only, calibration, kept)
+            settings = {"anchors": calibration}
     else:
         base = reference(view)
         scales = linking.scales_of(r, judged(view, base).scales)
@@ -101,7 +99,7 @@ def _scoring(view: View) -> core.Scoring:
         if r.ratings is None and (suits := view.remember(core.suitable_models, r)):
             mixed = ["mixed"] * bool(view.remember(core.multiple_choice_items, r))
             names = mixed + suits + flexible(suits)
-            offered = {"auto": "Suited to the sample"} | {name: MODEL_NAMES[name] for name in names}
+            offered = {"auto": "Suited to the sample"} | model_names(names)
             if (model := view.select("Model", offered, "model", width=200)) != "auto":
                 settings["model"] = model_choice(view, model)
     return view.compute(core.scoring, r, **settings, doing="Fitting the model")
@@ -130,10 +128,8 @@ def _sheet(view: View, models: core.Scoring) -> tuple[core.MarkSheet, str]:
         if cut is not None:
             on = "percent" if is_percent else "score" if plain.scales[name].comparable else "theta"
             if on == "score" and all(fits):
-                kinds = {
-                    "score": capital(view.terms.mark),
-                    "theta": "Scaled" if "reporting" in settings else "θ",
-                }
+                theta = "Scaled" if "reporting" in settings else "θ"
+                kinds = {"score": capital(view.terms.mark), "theta": theta}
                 on = view.buttons("Cut on", kinds, "on")
             settings |= {"cut": cut, "cut_on": on}
             return view.compute(core.mark_sheet, models, **settings, doing="Applying the cut"), name
@@ -146,11 +142,13 @@ def _opening(view: View, models: core.Scoring, sheet: core.MarkSheet, name: str)
 
 
 def _caution(view: View, scale: core.ScaleModel) -> None:
-    view.warning(
-        *view.compute(wording.cautions, scale, view.names_people, doing="Checking the key")
-    )
+    view.warning(*_doubts(view, scale))
     if not view.calibration_file:
         caution(view, ["raters", "distinct"])
+
+
+def _doubts(view: View, scale: core.ScaleModel) -> list[str]:
+    return view.compute(wording.cautions, scale, view.names_people, doing="Checking the key")
 
 
 def _answer(view: View, models: core.Scoring, sheet: core.MarkSheet, name: str) -> None:
@@ -159,11 +157,10 @@ def _answer(view: View, models: core.Scoring, sheet: core.MarkSheet, name: str) 
     sentence, detail = view.compute(wording.headline, *about, doing="Looking for scales")
     view.answer(total_wording.of_scale(name) + sentence, detail)
     view.warning(*(str(step) for step in marks.ledger.major if step not in view.r.ledger.entries))
-    doing = "Checking the key"
-    view.warning(*view.compute(wording.cautions, scale, view.names_people, doing=doing))
+    view.warning(*_doubts(view, scale))
     if view.picks and not view.calibration_file:
         offer_key(view)
-        if len(miskeys := view.compute(wording.miskeys, scale.responses, doing=doing)):
+        if miskeys := view.compute(wording.miskeys, scale.responses, doing="Checking the key"):
             item = {"tab": "options", "item": str(miskeys[0])}
             view.add(Link("items", "Check the key on Items", item))
     if view.calibration_file:
@@ -194,16 +191,15 @@ def _marks(view: View, models: core.Scoring, sheet: core.MarkSheet, name: str) -
 
 
 def _person(view: View, models: core.Scoring, sheet: core.MarkSheet, name: str) -> None:
-    people, top = models.scales[name].responses.persons, view.group()
+    people = models.scales[name].responses.persons
     if len(people) <= _MOST_LISTED:
         person = view.select("Person", as_text(people), "person", width=320)
     else:
         person = view.field("Person's id", "person", placeholder=str(people[0]), width=320).strip()
         person = person or str(people[0])
     answers = view.remember(core.Scoring.answers, models, person, name or None)
-    with top:
-        about = sheet.scales[name], person, answers, view.terms.mark
-        view.lead(*view.remember(wording.person_sentence, *about))
+    about = sheet.scales[name], person, answers, view.terms.mark
+    view.lead(*view.remember(wording.person_sentence, *about))
     if "expected" in answers:
         view.chart(charts.answer_chart, answers, alt="Each response beside what was expected")
     view.table(answers, "answers", wording.ANSWER_COLUMNS, digits=2, of_people=True)

@@ -12,28 +12,21 @@ _ALL = "*"
 
 
 def draw(view: View, _: core.ItemReview) -> None:
-    r, applied = view.r, view.analysis.choices.rapid
-    if applied:  # what was set aside shows only in the table as it was
-        r = view.session.responses(view.analysis.choose(rapid=None))
-        r = view.compute(core.Responses.only, r, list(view.r.items)) if view.subject.scale else r
+    applied = view.analysis.choices.rapid
+    r = view.under(rapid=None) if applied else view.r  # with what was set aside
     usual = applied or view.compute(core.response_times, r, doing="Reading the times").percent
-    headline = view.group()
     with view.group("row"):
-        share = view.number(
-            "Rapid below (%)", 1, 99, "under", usual, help=wording.THRESHOLD, width=150
-        )
-        item = view.select(
-            "Item", {_ALL: "All items"} | {i: str(i) for i in r.items}, "item", width=260
-        )
+        tip, items = wording.THRESHOLD, {_ALL: "All items"} | {i: str(i) for i in r.items}
+        share = view.number("Rapid below (%)", 1, 99, "under", usual, help=tip, width=150)
+        item = view.select("Item", items, "item", width=260)
         times = view.compute(core.response_times, r, share, doing="Reading the times")
         if share == applied:
             view.add(Action("Put the rapid responses back", {"rapid": None}))
         elif times.n_rapid:
             is_advised = times.verdict == "guessing"
             view.add(Action(wording.set_aside(share), {"rapid": share}, primary=is_advised))
-    with headline:
-        aside = "They are set aside everywhere but on this tab." * (share == applied)
-        view.lead(wording.sentence(times, r.kind == "binary"), aside)
+    aside = "They are set aside everywhere but on this tab." * (share == applied)
+    view.lead(wording.sentence(times, r.kind == "binary"), aside)
     curve = view.remember(core.ResponseTimes.curve, times, None if item == _ALL else item)
     is_test = r.kind == "binary" and view.terms == TEST
     score = "Share right" if is_test else "Mean score, from 0 to 1"

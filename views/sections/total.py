@@ -25,6 +25,12 @@ def judged(view: View, r: core.Responses | None = None) -> core.Total:
     return view.compute(core.judge_total, r or view.r, doing="Looking for scales")
 
 
+def against(view: View, r: core.Responses | None = None) -> tuple[str, ...]:
+    """The items that the suggested key reverses."""
+    key = None if view.r.kind == "nominal" else judged(view, r).key
+    return key.reverse if key else ()
+
+
 def scale_by_scale(view: View, draw: Callable[[View], None]) -> None:
     """Draw the scale that is picked, or in a report each in turn. A table of one trait is whole."""
     whole, scales = view.subject, judged(view).scales
@@ -86,25 +92,24 @@ def caution(view: View, allows: Collection[str] = (), *, sums: bool = True) -> N
 
 def offer_beside(view: View) -> None:
     """The key, beside figures that it would change."""
-    if (key := judged(view).key) and key.reverse and (items := _to_reverse(view)):
+    if (own := against(view)) and (items := _to_reverse(view)):
         text = "These figures take the responses as they stand."
-        title = wording.against_the_rest(key.reverse)
+        title = wording.against_the_rest(own)
         view.add(Finding(title, text, {_APPLY: reversal(view, items)}))
 
 
 def suspects(view: View, kinds: Collection[str] = ()) -> None:
     """Add the signs of faulty preparation, each with its fix: all, or those of some kinds."""
-    choices = view.analysis.choices.resolved((view.subject.whole or view.r).items)
+    choices = view.analysis.choices.resolved(view.whole.items)
     found = [each for each in _screened(view) if not kinds or each.kind in kinds]
     view.add(*(overview.suspect(each, choices) for each in found[:_MOST_SUSPECTS]))
 
 
 def _screened(view: View) -> tuple[core.Suspect, ...]:
-    r = view.subject.whole or view.r
-    return view.compute(core.screen, r, doing="Screening the responses").suspects
+    return view.compute(core.screen, view.whole, doing="Screening the responses").suspects
 
 
-def rated(view: View, alpha: str, detail: str = "") -> tuple[str, str]:
+def rated(view: View, alpha: str, detail: str) -> tuple[str, str]:
     """A headline about alpha and its detail. With raters, the reliability of a rating leads."""
     if not has_raters(view.r):
         return alpha, detail
@@ -115,8 +120,7 @@ def rated(view: View, alpha: str, detail: str = "") -> tuple[str, str]:
 def meaning(view: View, r: core.Responses | None = None, slopes: pd.Series | None = None) -> str:
     """What a high score means."""
     r = r or view.r
-    turned = view.analysis.choices.resolved(r.items).reverse
-    return wording.high_score(r, judged(view, r), turned, slopes)
+    return wording.high_score(r, judged(view, r), slopes)
 
 
 def offer_key(view: View) -> None:
@@ -137,21 +141,15 @@ def offer_key(view: View) -> None:
 
 def _to_reverse(view: View) -> tuple[str, ...]:
     """In every scale. A key suggested by missing codes or unscored options would mislead."""
-    key = judged(view, view.subject.whole).key
-    if not (key and key.reverse) or any(each.kind in SPOILERS[:2] for each in _screened(view)):
-        return ()
-    return key.reverse
+    items = against(view, view.whole)
+    return () if items and any(each.kind in SPOILERS[:2] for each in _screened(view)) else items
 
 
 def described(view: View, scales: dict[str, list[str]], **options: bool) -> core.ScaleDescription:
-    key = judged(view).key
-    reverse = list(key.reverse) if key else []
-    return view.compute(
-        core.describe_scales, view.r, scales, reverse, doing="Scoring the scales", **options
-    )
+    reverse, doing = list(against(view)), "Scoring the scales"
+    return view.compute(core.describe_scales, view.r, scales, reverse, doing=doing, **options)
 
 
 def scale_table(view: View, description: core.ScaleDescription) -> None:
-    turned = view.analysis.choices.resolved(view.r.items).reverse
-    table = view.remember(scale_wording.scale_table, description, turned)
+    table = view.remember(scale_wording.scale_table, description, [*view.r.reversed])
     view.table(table, "scales", scale_wording.scale_columns(table), digits=2)

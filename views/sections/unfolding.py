@@ -7,7 +7,7 @@ from ... import core
 from ..blocks import Finding, Link
 from ..charts import unfolding as charts
 from ..charts.items import curve_chart
-from ..theme import MODEL_NAMES
+from ..theme import model_names
 from ..view import Tab, View
 from ..wording import unfolding as wording
 from ..wording.items import digits_for, response_title
@@ -48,7 +48,6 @@ def _caution(view: View) -> None:
 
 def _middle(view: View) -> None:
     result = view.compute(core.middle_items, view.r)
-    top = view.group()
     corrected = "order" in view.options or "middle" in view.options
     with view.group("fold", "Correct the order or the middle items", open=corrected):
         tip = "From one end of the opinion to the other. Items you remove take no part."
@@ -59,7 +58,7 @@ def _middle(view: View) -> None:
         middle = view.several("Middle items", order, "middle", usual, max_selections=_MOST_MIDDLE)
     if tuple(middle) != usual:
         result = view.compute(core.middle_items, view.r, order, middle, doing="Fitting the items")
-    with top:
+    with view.top():
         with view.grid(2, 300):
             for item in result.middle:
                 with view.group():
@@ -71,9 +70,8 @@ def _middle(view: View) -> None:
         case "fits":
             _fits(view, result, "middle_fits")
         case "points":
-            view.table(
-                view.remember(core.ItemCurves.points, result.curves), "middle_points", digits=2
-            )
+            points = view.remember(core.ItemCurves.points, result.curves)
+            view.table(points, "middle_points", digits=2)
         case "scores":
             view.table(result.end_scores, "middle_scores", digits=2)
     view.ledger(result.ledger)
@@ -82,9 +80,8 @@ def _middle(view: View) -> None:
 def _screen(view: View) -> None:
     screen = view.compute(core.screen_peaks, view.r, doing="Looking for peaks")
     ranked = view.remember(wording.fit_table, screen.items).item
-    top, item = view.group(), view.select("Item", ranked, "item", width=280)
-    with top:
-        view.lead(wording.fit_sentence(screen.items, item))
+    item = view.select("Item", ranked, "item", width=280)
+    view.lead(wording.fit_sentence(screen.items, item))
     _quadratic(view, screen, item, "Keyed score on the other items")
     view.chart(charts.squares_chart, screen, alt="Each item's squared term")
     _fits(view, screen, "peak_screen")
@@ -104,7 +101,6 @@ def _fits(view: View, result: core.MiddleItems | core.PeakScreen, name: str) -> 
 
 
 def _mudfold(view: View) -> None:
-    top = view.group()
     with view.group("row"):
         tip = "An item joins the scale only if its H is above this."
         floor = view.slider("Lowest H", 0.0, 0.9, "lowest_h", 0.3, step=0.05, help=tip, width=220)
@@ -113,8 +109,7 @@ def _mudfold(view: View) -> None:
     if 0 < len(given) < 3:
         raise core.Unsuitable("Choose at least three items, in their order along the scale.")
     result = view.compute(core.mudfold, view.r, given or None, floor, doing="Searching for a scale")
-    with top:
-        view.lead(*wording.mudfold_sentence(result))
+    view.lead(*wording.mudfold_sentence(result))
     view.chart(charts.adjacency_chart, result, alt="The conditional adjacency matrix")
     view.table(result.items, "mudfold_items", COLUMNS)
     view.heading("People's positions")
@@ -126,11 +121,9 @@ def _mudfold(view: View) -> None:
 
 
 def _curves(view: View) -> None:
-    top = view.group()
     r, model = view.r, _pick_model(view)
     result = view.compute(core.peaked_curves, r, model, doing="Fitting the model", lane="heavy")
-    with top:
-        view.lead(*wording.curves_sentence(result))
+    view.lead(*wording.curves_sentence(result))
     usual = wording.spread_along(result)
     marked = view.several("Highlight", result.items.item, "mark", usual, max_selections=10)
     view.chart(charts.peaks_chart, result, marked, response_title(r), alt="Single-peaked curves")
@@ -140,18 +133,16 @@ def _curves(view: View) -> None:
 
 
 def _held_out(view: View) -> None:
-    top = view.group()
     models = core.rising_rival(view.r), _pick_model(view)
     settings = view.analysis.model_settings | {"models": models}
     doing = "Predicting held-out responses"
     result = view.compute(core.compare, view.r, doing=doing, lane="heavy", **settings)
-    with top:
-        view.lead(view.remember(wording.gain_sentence, result))
+    view.lead(view.remember(wording.gain_sentence, result))
     view.chart(charts.gain_chart, result, alt="The unfolding model's IMV, overall and by item")
     view.table(view.remember(wording.gains, result), "unfolding_imv", COLUMNS, digits=4)
     view.ledger(result.ledger)
 
 
 def _pick_model(view: View) -> str:
-    models = {model: MODEL_NAMES[model] for model in core.unfolding_models(view.r)}
+    models = model_names(core.unfolding_models(view.r))
     return view.buttons("Unfolding model", models, "model", label_visibility="collapsed")

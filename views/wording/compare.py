@@ -1,11 +1,12 @@
 """One table's comparison of models: its gains, its key, and its method."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from ... import core
-from ...core.errors import listed
 from ..blocks import Column
-from ..text import count, shorten
+from ..text import count, named
 from .predictors import imv, measure, name, outcomes, step
 
 COLUMNS: dict[str, str | Column] = {
@@ -76,12 +77,11 @@ def both_ways(result: core.Comparison) -> tuple[str, str] | None:
     return core.contrasts(result.models).yardstick or (common and (common, others[0])) or None
 
 
-def key_warning(key: core.SuggestedKey) -> str:
-    runs = "runs" if len(key.reverse) == 1 else "run"
+def key_warning(items: Sequence[str]) -> str:
     return (
-        f"{count(len(key.reverse), 'item')} {runs} against the rest "
-        f"({listed(shorten(item, 30) for item in key.reverse)}). That blurs the sum score and "
-        "breaks models with a common slope, so as recorded they look worse than they are."
+        f"{count(len(items), 'item runs', 'items run')} against the rest ({named(items, 5)}). "
+        "That blurs the sum score and breaks models with a common slope, so as recorded they look "
+        "worse than they are."
     )
 
 

@@ -6,8 +6,7 @@ import scipy
 from ... import core
 from ...core.errors import listed
 from ..blocks import Column
-from ..text import agreeing, capital, count, interval, magnitude, number, percent, shorten
-from .total import named
+from ..text import agreeing, capital, count, interval, magnitude, named, number, percent, shorten
 
 METHOD = r"""
 All groups and waves share one set of item parameters, and differ in the mean and SD of the trait.

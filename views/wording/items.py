@@ -8,7 +8,7 @@ import pandas as pd
 from ... import core
 from ...core.errors import listed
 from ...core.significance import Z95
-from ..blocks import Column
+from ..blocks import Column, Finding
 from ..text import agreeing, capital, count, item_name, number, percent
 from .findings import FEW_PEOPLE
 from .reliability import complete_cases
@@ -40,11 +40,12 @@ COLUMNS: dict[str, str | Column] = {
 }
 SHAPES = {shape: capital(shape) for shape in ("logistic", "straight", "quadratic", "kernel")}
 SCORES = {"rest": "Rest score", "sum": "Sum score", "anchors": "Anchor score"}
+_MOST_LINES = 8
 
 
-def headline(review: core.ItemReview) -> tuple[str, str]:
-    """The answer, and a quieter line."""
-    table, detail = review_table(review), list(review.undefined)
+def headline(review: core.ItemReview, table: pd.DataFrame) -> tuple[str, str]:
+    """The answer, and a quieter line. `table` is the `review_table`."""
+    detail = list(review.undefined)
     if review.adjusted:
         detail = [
             "People took different items, so item-rest uses whichever others each person answered. "
@@ -72,19 +73,19 @@ def review_table(review: core.ItemReview) -> pd.DataFrame:
     why = pd.Series("", table.index)
     for row in flags.index[flags.any(axis=1)]:
         why[row] = _reasons(review, row)
-    return table.assign(why=why).loc[
-        flags.sort_values(list(flags), ascending=False, kind="stable").index
-    ]
+    worst_first = flags.sort_values(list(flags), ascending=False, kind="stable").index
+    return table.assign(why=why).loc[worst_first]
 
 
-def flag_lines(review: core.ItemReview, most: int = 8) -> list[tuple[str, str]]:
+def flag_lines(review: core.ItemReview, ranked: pd.DataFrame) -> list[Finding]:
     """The flagged items and why, with those flagged for the same reasons on one line."""
-    ranked = review_table(review)
     lines = [
         (listed(rows.item), f"{_reasons(review, rows.index[0], many=len(rows) > 1)}.")
         for _, rows in ranked[ranked.why != ""].groupby("why", sort=False)
     ]
-    return lines if len(lines) <= most else [*lines[:most], ("The rest", "See the table.")]
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [("The rest", "See the table.")]
+    return [Finding(*line, status=None) for line in lines]
 
 
 def _reasons(review: core.ItemReview, row: int, *, many: bool = False) -> str:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ... import core
 from ...core.errors import listed
-from ..text import count, number, p_value, percent, shorten
+from ..text import count, named, number, p_value, percent, shorten
 from .terms import TEST, Terms
 
 MODELS = {"rsm": "Rating scale", "pcm": "Partial credit", "dichotomous": "Dichotomous Rasch"}
@@ -168,7 +168,7 @@ def fit_sentence(result: core.Measures, facet: str) -> str:
         return f"All {len(table):,} {plural(facet)} have an infit between {low} and {high}."
 
     def some(labels: pd.Index, how: str) -> str:
-        names = "" if facet == "person" else f": {listed(shorten(x, 30) for x in labels)}"
+        names = "" if facet == "person" else f": {named(labels, 5)}"
         return f"{count(len(labels), 'is', 'are')} {how}{names})" if len(labels) else ""
 
     parts = [

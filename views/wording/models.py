@@ -12,7 +12,7 @@ from ...core.errors import listed
 from ...core.irt.registry import MIXED
 from ...core.irt.summary import WEAK_PRIORS
 from ..text import agreeing, capital, count, item_name, number, p_value, percent
-from ..theme import MODEL_NAMES
+from ..theme import MODEL_NAMES, model_names
 from .findings import FEW_PEOPLE
 from .terms import Terms
 
@@ -83,7 +83,7 @@ def model_choices(r: core.Responses) -> dict[str, str]:
         if model not in suits
     }
     mixed = [MIXED.name] * bool(suits and core.multiple_choice_items(r))
-    return {model: MODEL_NAMES[model] for model in suits + mixed + flexible(suits)} | others
+    return model_names(suits + mixed + flexible(suits)) | others
 
 
 def flexible(models: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from ...core.irt.suitability import is_free_text
 from ...core.prepare.columns import label_text
 from ...data.store import TableInfo
 from ..blocks import Finding
-from ..text import count, percent, shorten
+from ..text import count, named, percent, shorten
 from . import times
 
 METHOD = """
@@ -125,7 +125,7 @@ def source(info: TableInfo) -> dict[str, str]:
 def suspect(found: core.Suspect, choices: core.Choices | None = None) -> Finding:
     """The wording of a suspect, and its fixes as changes to `choices`."""
     choices = choices or core.Choices()
-    items = listed(shorten(item, 30) for item in found.items)
+    items = named(found.items, 5)
     drop = {f"Drop {shorten(items, 40)}": {"drop": (*choices.drop, *found.items)}}
     match found.kind:
         case "missing code":
@@ -160,24 +160,20 @@ def suspect(found: core.Suspect, choices: core.Choices | None = None) -> Finding
 
 def _missing_code(found: core.Suspect, choices: core.Choices, items: str) -> Finding:
     codes = [label_text(value) for value in found.values]
-    named = listed(codes)
-    title = (
-        f"{named} {'looks like a missing code' if len(codes) == 1 else 'look like missing codes'}"
-    )
+    which = listed(codes)
+    looks = "looks like a missing code" if len(codes) == 1 else "look like missing codes"
     text = (
         f"Other scores run from {_span(found.usual)}, but {count(found.count, 'response')} on "
-        f"{items} {'is' if found.count == 1 else 'are'} scored {named}."
+        f"{items} {'is' if found.count == 1 else 'are'} scored {which}."
     )
+    fixes = {}
     if found.others:
-        others = listed(found.others)
-        return Finding(
-            title, f"{text} Leave out {others}, where it is a real score, to declare it."
-        )
-    if set(choices.reverse).issuperset(found.items):
-        return Finding(title, f"{text} Undo the reversal to see the code as it was recorded.")
-    return Finding(
-        title, text, {f"Treat {named} as missing": {"missing": (*choices.missing, *codes)}}
-    )
+        text += f" Leave out {listed(found.others)}, where it is a real score, to declare it."
+    elif set(choices.reverse).issuperset(found.items):
+        text += " Undo the reversal to see the code as it was recorded."
+    else:
+        fixes = {f"Treat {which} as missing": {"missing": (*choices.missing, *codes)}}
+    return Finding(f"{which} {looks}", text, fixes)
 
 
 def _zero_spike(found: core.Suspect, choices: core.Choices) -> Finding:
@@ -189,10 +185,8 @@ def _zero_spike(found: core.Suspect, choices: core.Choices) -> Finding:
     if choices.blanks == "wrong":
         fix = {"Treat blanks as not administered": {"blanks": "missing"}}
         return Finding(title, f"{text} Blanks are being scored wrong, by choice.", fix)
-    cause = (
-        "Blanks are left out here, but they may have been scored wrong before the table was made."
-    )
-    return Finding(title, f"{text} {cause}")
+    cause = "they may have been scored wrong before the table was made"
+    return Finding(title, f"{text} Blanks are left out here, but {cause}.")
 
 
 def _repeats(found: core.Suspect) -> Finding:

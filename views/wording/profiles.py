@@ -6,7 +6,7 @@ import pandas as pd
 
 from ... import core
 from ...core.errors import listed
-from ..text import count, percent, shorten
+from ..text import count, named, percent, shorten
 
 RULES = {
     "compensatory": "Skills add up: a strong one makes up for a weak one.",
@@ -67,7 +67,7 @@ def cautions(result: core.ProfileScores) -> list[str]:
     found, sheet = [], result.profiles
     if len(items := sheet.loc[sheet["master"] == 0, "item"].unique()):
         found.append(
-            f"The master profile has a 0 in {listed(shorten(item, 30) for item in items)}. "
+            f"The master profile has a 0 in {named(items, 5)}. "
             "Anyone who chose such an option has no chance of mastery."
         )
     if result.disordered:

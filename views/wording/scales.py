@@ -9,8 +9,7 @@ import pandas as pd
 from ... import core
 from ...core.errors import listed
 from ..blocks import Column
-from ..text import agreeing, capital, count, number, percent
-from .total import named
+from ..text import agreeing, capital, count, named, number, percent
 
 METHOD = r"""
 **Finding the scales.** Parallel analysis bounds the number of factors. Items are then clustered by

@@ -114,7 +114,7 @@ def headline(scale: core.ScaleModel, marks: core.ScaleMarks, mark: str) -> tuple
     turned = total.key.reverse if total.key else ()
     if turned and isinstance(fit, core.Fit) and fit.traits.free_slopes:
         slopes = fit.parameters["slope"]
-    high = high_score(r, total, r.reversed, slopes)
+    high = high_score(r, total, slopes)
     if total.keyless:
         placed = isinstance(fit, core.Fit) and fit.traits.peaked
         advice = "Read θ, each person's position among the items." if placed else "See Unfolding."

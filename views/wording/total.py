@@ -1,14 +1,13 @@
 """What a high score means, and why a total may mean little."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
 from ... import core
-from ...core.errors import listed
 from ...core.prepare.columns import as_text
 from ..blocks import Link
-from ..text import agreeing, shorten
+from ..text import agreeing, named, shorten
 
 # The page whose analysis does suit.
 REMEDIES = {
@@ -58,16 +57,10 @@ def of_scale(scale: str) -> str:
     return f"{title(scale)}: " if scale else ""
 
 
-def named(items: Iterable[object], most: int = 12) -> str:
-    return listed((shorten(item, 30) for item in items), most)
-
-
-def high_score(
-    r: core.Responses, total: core.Total, turned: Collection[str], slopes: pd.Series | None = None
-) -> str:
+def high_score(r: core.Responses, total: core.Total, slopes: pd.Series | None) -> str:
     """By the items that go most with the score, in the direction in which they were answered.
 
-    `turned` are the items reversed by choice. Without a model's `slopes`, the score is the sum.
+    Without a model's `slopes`, the score is the sum.
     """
     if r.has_options:
         return "A high score means more right answers."
@@ -78,7 +71,7 @@ def high_score(
         items = total.key.items.set_index("item")
         slopes = items["after"].fillna(0).clip(0) * items["verdict"].map({"reverse": -1}).fillna(1)
         opening = "Once keyed, a high score" if total.key.reverse else opening
-    slopes = slopes.mask(as_text(slopes.index).isin(turned), -slopes)
+    slopes = slopes.mask(as_text(slopes.index).isin([*r.reversed]), -slopes)
     high, low = (side[side > 0].nlargest(3).index for side in (slopes, -slopes))
     if not len(high) + len(low):
         return ""
