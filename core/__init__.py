@@ -10,8 +10,7 @@ from .classical.factor import OneFactor, Scree, one_factor, scree
 from .classical.findings import Check, Findings, findings
 from .classical.keying import SuggestedKey, suggest_key
 from .classical.mokken import Mokken, mokken
-from .classical.option_shares import option_shares
-from .classical.options import OptionAnalysis, option_analysis, option_curves
+from .classical.options import OptionAnalysis, option_analysis, option_curves, option_shares
 from .classical.peaks import PeakScreen, screen_peaks
 from .classical.review import ItemReview, review_items
 from .classical.splits import SplitHalves, split_halves

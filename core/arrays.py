@@ -1,10 +1,11 @@
 """Array types, and counting that never widens a whole column of codes to 64 bits."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
@@ -63,6 +64,12 @@ def sums_by(groups: Ints, weights: Floats | None, size: int = 0) -> Floats:
     return np.bincount(groups, weights, size).astype(np.float64, copy=False)
 
 
+def sums_of_each(groups: Ints, terms: Iterable[np.ndarray | None], size: int = 0) -> Floats:
+    """Terms x groups: `sums_by` for each term. None counts the group's members."""
+    groups = groups.astype(np.intp, copy=False)
+    return np.array([np.bincount(groups, term, size) for term in terms], float)
+
+
 def joint_key(first: Ints, *others: Ints) -> Ints:
     """One integer for each row of codes, which sorts as the rows do. No code may be blank."""
     key = first.astype(np.int64) - first.min()
@@ -94,6 +101,20 @@ def runs(firsts: Ints, counts: Ints) -> Ints:
     """first, first + 1, ... for each run in turn."""
     starts = pointer(counts)
     return np.repeat(firsts - starts[:-1], counts) + np.arange(starts[-1])
+
+
+def as_matrices(values: Floats, item: Ints, starts: Ints, n_items: int, density: float) -> Any:
+    """People x items, from runs of cells: their values, and ones. See `add_pair_sums`."""
+    shape = (len(starts) - 1, n_items)
+    if density < SPARSE_BELOW:
+        cells = values, np.ones_like(values)
+        return [scipy.sparse.csr_array((x, item, starts), shape) for x in cells]
+    if len(values) == shape[0] * n_items:
+        return values.reshape(shape), np.ones((shape[0], 1), values.dtype)
+    places = np.repeat(np.arange(shape[0]) * n_items, np.diff(starts)) + item
+    x, seen = np.zeros((2, *shape), values.dtype)
+    x.ravel()[places], seen.ravel()[places] = values, 1
+    return x, seen
 
 
 def add_pair_sums(sums: Floats, x: Any, seen: Any) -> None:

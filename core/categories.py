@@ -29,6 +29,11 @@ class Categories:
         """How many categories each item has."""
         return np.diff(self.starts)
 
+    @cached_property
+    def answered(self) -> Ints:
+        """How many responses each item has."""
+        return np.diff(pointer(self.count)[self.starts])
+
 
 def item_means(item: Ints, score: Floats, count: Floats | Ints) -> Floats:
     """From each category's item, score and count. An item that nobody answered gets 0."""

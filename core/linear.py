@@ -13,7 +13,7 @@ import pandas as pd
 from .arrays import Floats, Mask, Progress
 from .blas import one_blas_thread
 from .errors import Unsuitable
-from .irt.em import Control, Update, em
+from .irt.em import Control, Marginal, Update, em
 from .irt.factors.structure import Factors, check_items, structure_of
 from .irt.registry import MODELS
 from .irt.suitability import check_model
@@ -128,7 +128,7 @@ def maximise(
     return model.unpack(run.values), run.converged
 
 
-class _Marginal:
+class _Marginal(Marginal):
     """EM's values are the coefficients, log psi, and the root of Phi."""
 
     def __init__(self, z: Floats, pattern: Mask) -> None:
@@ -141,10 +141,8 @@ class _Marginal:
     def start(self) -> Floats:
         """Principal axes, by a few steps of subspace iteration: the table may be very wide."""
         scaled = self.z / np.sqrt(np.maximum(self.n, 1))
-        loadings = (
-            np.random.default_rng(0).normal(size=(len(scaled), len(self.pattern.T))).T @ scaled
-        )
-        loadings = loadings.T * self.pattern
+        random = np.random.default_rng(0).normal(size=(len(scaled), self.pattern.shape[1]))
+        loadings = scaled.T @ random * self.pattern
         for _ in range(12):
             axes = np.linalg.qr(loadings)[0] if self.exploratory else _unit(loadings.T).T
             loadings = scaled.T @ (scaled @ axes) * self.pattern
@@ -186,13 +184,7 @@ class _Marginal:
         coefficients[:, 1:] = coefficients[:, 1:] @ scale
         target = _pack(coefficients, np.log(psi), np.linalg.solve(scale, root))
         information = _pack(self.free * (n / psi)[:, None], n / 2, np.full(root.shape, len(f)))
-        return Update(information * (target - values), target - values, target, information)
-
-    def overshot(self, expected: Posterior) -> None:
-        """The M-step is exact, so it needs no damping."""
-
-    def ran_away(self, values: Floats, steepest: float) -> bool:
-        return False
+        return Update.exact(values, target, information)
 
 
 def _pack(*parts: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Infit and outfit mean squares, with their Wilson-Hilferty z values.
 
 Every statistic is a function of six sums, so a large table can be tallied block by block:
-add up ``residual_sums`` over the blocks, then call ``mean_squares`` once.
+add up ``residual_terms`` by element over the blocks, then call ``mean_squares`` once.
 """
 
 import numpy as np
@@ -36,12 +36,6 @@ def residual_terms(score: np.ndarray, probability: np.ndarray) -> np.ndarray:
     )
 
 
-def residual_sums(terms: np.ndarray, element: np.ndarray, n_elements: int) -> np.ndarray:
-    """Add ``terms`` up by the person, item or rater of each response; shape (6, n_elements)."""
-    element = element.astype(np.intp, copy=False)
-    return np.stack([np.bincount(element, term, n_elements) for term in terms])
-
-
 def wilson_hilferty(mean_square: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """z = (MS^(1/3) - 1) 3 / q + q / 3, with q^2 the mean square's variance under the model.
 
@@ -52,7 +46,7 @@ def wilson_hilferty(mean_square: np.ndarray, variance: np.ndarray) -> np.ndarray
 
 
 def mean_squares(sums: np.ndarray) -> dict[str, np.ndarray]:
-    """The columns ``infit``, ``infit_z``, ``outfit`` and ``outfit_z`` from ``residual_sums``.
+    """The columns ``infit``, ``infit_z``, ``outfit`` and ``outfit_z`` from the six sums.
 
     Infit is sum (x - E)^2 / sum W, with q^2 = sum(C - W^2) / (sum W)^2. Outfit is the mean of
     (x - E)^2 / W, with q^2 = sum(C / W^2) / n^2 - 1 / n (Wright and Masters, 1982). Only observed

@@ -7,14 +7,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from .arrays import Floats, Ints, Mask
+from .arrays import Floats, Mask, sums_of_each
 from .errors import Unsuitable
 from .ledger import Ledger
 from .prepare.columns import Coded, label_text
 from .prepare.times import is_rapid, quantiles
 from .responses import Responses, once_per_table
 from .rest_score import CentredScores
-from .significance import Z95
+from .significance import Z95, ratio
 
 USUAL_PERCENT = 10
 _PERCENTS = np.arange(5, 45, 5)
@@ -100,15 +100,16 @@ def _describe(r: Responses, percent: int | None) -> ResponseTimes:
     for block, fast, score, expected in _scored(r, rapid):
         assert block.rt is not None
         timed = ~np.isnan(block.rt)
-        item, ratio = block.item[timed].astype(np.intp), (block.rt / medians[block.item])[timed]
-        terms = np.ones(len(item)), score[timed], score[timed] ** 2, expected[timed]
-        bands += _sums(item * width + np.searchsorted(_EDGES, ratio, "right"), terms, k * width)
-        by_speed += _sums(2 * item + fast[timed], terms, 2 * k)
-        own = terms[0], np.log(ratio), fast[timed]
-        people.append(_sums(block.person[timed], own, block.n_persons))
+        item, pace = block.item[timed].astype(np.intp), (block.rt / medians[block.item])[timed]
+        terms = None, score[timed], score[timed] ** 2, expected[timed]
+        band = np.searchsorted(_EDGES, pace, "right")
+        bands += sums_of_each(item * width + band, terms, k * width)
+        by_speed += sums_of_each(2 * item + fast[timed], terms, 2 * k)
+        own = None, np.log(pace), fast[timed]
+        people.append(sums_of_each(block.person[timed], own, block.n_persons))
     (n_other, other, *_), (n_rapid, *of_rapid) = by_speed.reshape(4, k, 2).transpose(2, 0, 1)
     n, n_timed = int(n_rapid.sum()), int(n_rapid.sum() + n_other.sum())
-    mean, _, expected_mean = (_ratio(total.sum(), n) for total in of_rapid)
+    mean, _, expected_mean = (ratio(total.sum(), n) for total in of_rapid)
     is_lower = expected_mean - mean > max(_LEAST_DROP, 1.5 / np.sqrt(max(n, 1)))  # 3 SEs at most
     verdict: Literal["none", "fast", "guessing"] = "fast"
     if n < max(_FEWEST_RAPID, _LEAST_SHARE * n_timed):
@@ -122,13 +123,13 @@ def _describe(r: Responses, percent: int | None) -> ResponseTimes:
         "first_quartile": first,
         "third_quartile": third,
         "threshold": medians * percent / 100,
-        "share_rapid": _ratio(n_rapid, n_other + n_rapid),
-        "rapid_mean": _ratio(of_rapid[0], n_rapid),
-        "other_mean": _ratio(other, n_other),
+        "share_rapid": ratio(n_rapid, n_other + n_rapid),
+        "rapid_mean": ratio(of_rapid[0], n_rapid),
+        "other_mean": ratio(other, n_other),
     }
     timed, logs, fast = np.hstack(people)
-    whose = {"id": r.persons, "n": timed.astype(int), "pace": np.exp(_ratio(logs, timed))}
-    whose |= {"rapid": fast.astype(int), "share_rapid": _ratio(fast, timed)}
+    whose = {"id": r.persons, "n": timed.astype(int), "pace": np.exp(ratio(logs, timed))}
+    whose |= {"rapid": fast.astype(int), "share_rapid": ratio(fast, timed)}
     why = "Theirs is blank, zero, negative or not a time."
     return ResponseTimes(
         verdict,
@@ -154,10 +155,9 @@ def _scored(r: Responses, rapid: Mask) -> Iterator[tuple[Responses, Mask, Floats
     used, start = r.categories, 0
     low, high = (r.values[used.code[edge]] for edge in (used.starts[:-1], used.starts[1:] - 1))
     span = np.where(high > low, high - low, 1)
-    fast = r.item[rapid], r.values[r.code[rapid]]
-    counts = np.add.reduceat(used.count, used.starts[:-1])
-    lost, lost_sum = _sums(fast[0], (np.ones(len(fast[1])), fast[1]), r.n_items)
-    means = (np.nan_to_num(_ratio(r.means * counts - lost_sum, counts - lost)) - low) / span
+    counts = used.answered
+    lost, lost_sum = sums_of_each(r.item[rapid], (None, r.values[r.code[rapid]]), r.n_items)
+    means = (np.nan_to_num(ratio(r.means * counts - lost_sum, counts - lost)) - low) / span
     for block in r.blocks(int((1 << 20) / r.density)):
         is_fast = rapid[start : (start := start + block.n_responses)]
         score = (block.values[block.code] - low[block.item]) / span[block.item]
@@ -179,11 +179,3 @@ def _trough(r: Responses, medians: Floats) -> int:
     here, mode = near[at], np.maximum.accumulate(near)[at]
     is_trough = mode - here > np.maximum(3 * np.sqrt(mode + here), 0.1 * mode)
     return int(_PERCENTS[is_trough][here[is_trough].argmin()]) if is_trough.any() else USUAL_PERCENT
-
-
-def _sums(group: Ints, terms: tuple[np.ndarray, ...], size: int) -> Floats:
-    return np.array([np.bincount(group, term, size) for term in terms], float)
-
-
-def _ratio(total: Floats, count: Floats | int) -> Floats:
-    return total / np.where(count > 0, count, np.nan)

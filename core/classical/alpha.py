@@ -132,9 +132,8 @@ def spearman_brown(reliability: float, factor: np.ndarray | float) -> np.ndarray
 
 def item_rest(covariance: np.ndarray) -> np.ndarray:
     """Each item's correlation with the sum of the others."""
-    own, with_all = np.diag(covariance), covariance.sum(0)
-    rest = covariance.sum() - 2 * with_all + own
-    return ratio(with_all - own, root(own * rest))
+    own = np.diag(covariance)
+    return ratio(covariance.sum(0) - own, root(own * sums_without(covariance)))
 
 
 def invert(correlation: np.ndarray) -> np.ndarray:
@@ -200,12 +199,12 @@ def _if_dropped(moments: Moments, precision: np.ndarray, squared: np.ndarray) ->
     k = len(covariance) - 1
     n_pairs = k * (k - 1)
     own, columns = np.diag(covariance), covariance.sum(0)
-    total, trace = _sums_without(covariance), own.sum() - own
-    total2 = squared.sum() - 2 * squared.sum(0) + np.diag(squared) - (columns - own) ** 2
-    trace2 = _sums_without(covariance**2)
-    total_r = _sums_without(correlation)
+    total, trace = sums_without(covariance), own.sum() - own
+    total2 = sums_without(squared) - (columns - own) ** 2
+    trace2 = sums_without(covariance**2)
+    total_r = sums_without(correlation)
     average_r = ratio(total_r - k, n_pairs)
-    spread = _sums_without(correlation**2) - k - n_pairs * average_r**2
+    spread = sums_without(correlation**2) - k - n_pairs * average_r**2
 
     # Column i is the diagonal of the inverse without item i (a Schur complement).
     diagonals = np.diag(precision)[:, None] - precision**2 / np.diag(precision)
@@ -225,7 +224,8 @@ def _if_dropped(moments: Moments, precision: np.ndarray, squared: np.ndarray) ->
     )
 
 
-def _sums_without(matrix: np.ndarray) -> np.ndarray:
+def sums_without(matrix: np.ndarray) -> np.ndarray:
+    """The sum of a symmetric matrix without each item's row and column."""
     return matrix.sum() - 2 * matrix.sum(0) + np.diag(matrix)
 
 

@@ -34,15 +34,10 @@ class OneFactor:
 
 @dataclass(frozen=True)
 class Scree:
-    """Eigenvalues beside those of noise; ``dimensions`` counts the leading ones above it.
-
-    ``dominance`` is how many times further the first stands above noise than the second does.
-    """
+    """Eigenvalues beside those of noise; ``dimensions`` counts the leading ones above it."""
 
     eigenvalues: pd.DataFrame
     dimensions: int
-    dominance: float
-    draws: int
     ledger: Ledger
 
 
@@ -96,20 +91,14 @@ def scree(responses: Responses, seed: int = 0) -> Scree:
     noise = np.array([_noise_eigenvalues(n, k, rng) for _ in range(draws)])
     observed = np.linalg.eigvalsh(moments.correlation)[::-1]
     ceiling = np.quantile(noise, 0.95, axis=0)
-    excess = observed - noise.mean(0)
     eigenvalues = {
         "component": np.arange(1, k + 1),
         "eigenvalue": observed,
         "noise_mean": noise.mean(0),
         "noise_95": ceiling,
     }
-    return Scree(
-        eigenvalues=pd.DataFrame(eigenvalues),
-        dimensions=int(np.cumprod(observed > ceiling + 1e-9).sum()),
-        dominance=float(excess[0] / excess[1]) if excess[1] > 0 else np.inf,
-        draws=draws,
-        ledger=moments.ledger,
-    )
+    dimensions = int(np.cumprod(observed > ceiling + 1e-9).sum())
+    return Scree(pd.DataFrame(eigenvalues), dimensions, moments.ledger)
 
 
 def complete_moments(responses: Responses) -> Moments:

@@ -1,13 +1,11 @@
 """Covariances and correlations between items, pair by pair."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 
-from ..arrays import SPARSE_BELOW, add_pair_sums
+from ..arrays import SPARSE_BELOW, add_pair_sums, as_matrices
 from ..errors import Unsuitable
 from ..ledger import Ledger
 from ..responses import Responses, once_per_table
@@ -101,24 +99,11 @@ def _accumulate(responses: Responses, origin: float) -> tuple[np.ndarray, np.nda
     dtype: type = np.float32 if exact and not is_sparse else np.float64
     by_pair, with_mean, means = np.zeros((4, k, k)), np.zeros((3, k)), []
     for block in responses.blocks(int(BLOCK_CELLS / (responses.density if is_sparse else 1))):
-        x, seen = _matrices(block, values.astype(dtype).take(block.code), is_sparse=is_sparse)
+        scores: np.ndarray = values.astype(dtype).take(block.code)
+        x, seen = as_matrices(scores, block.item, block.starts, k, responses.density)
         add_pair_sums(by_pair, x, seen)
         mean = x.sum(1, dtype=float) / block.answered
         with_mean[:2] += np.stack([mean, mean**2]) @ seen
         with_mean[2] += mean @ x
         means.append(mean)
     return by_pair, with_mean, np.concatenate(means)
-
-
-def _matrices(block: Responses, scores: np.ndarray, *, is_sparse: bool) -> Any:
-    """People x items: the scores, and ones where there is a score."""
-    shape = (block.n_persons, block.n_items)
-    if is_sparse:
-        cells = scores, np.ones_like(scores)
-        return [scipy.sparse.csr_array((x, block.item, block.starts), shape) for x in cells]
-    if block.density == 1:
-        return scores.reshape(shape), np.ones((block.n_persons, 1), scores.dtype)
-    places = np.repeat(np.arange(block.n_persons) * block.n_items, block.answered) + block.item
-    x, seen = np.zeros((2, *shape), scores.dtype)
-    x.ravel()[places], seen.ravel()[places] = scores, 1
-    return x, seen

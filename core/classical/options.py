@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..arrays import sums_of_each
 from ..categories import rank_categories
 from ..errors import Unsuitable
 from ..ledger import Ledger
@@ -37,6 +38,16 @@ class OptionAnalysis:
     ledger: Ledger
 
 
+def option_shares(r: Responses) -> pd.DataFrame:
+    """A row for each option that each item uses: item, option, count and share. It needs no key."""
+    if r.option is None:
+        raise Unsuitable("This table does not record the options chosen.")
+    chosen = r.option >= 0
+    used = rank_categories(r.item[chosen], r.option[chosen], r.n_items, len(r.options))
+    rows = {"item": r.items[used.item], "option": r.options[used.code], "count": used.count}
+    return pd.DataFrame(rows | {"share": used.count / used.answered[used.item]})
+
+
 @once_per_table
 def option_analysis(responses: Responses) -> OptionAnalysis:
     """Each option's share, mean rest score and option-rest (point-biserial) correlation.
@@ -58,7 +69,7 @@ def option_analysis(responses: Responses) -> OptionAnalysis:
         rest, whole = scores.rest(), scores.others == k - 1
         score = responses.values.take(responses.code[cells])
         parts = [score, scores.others > 0, rest, rest**2, whole, whole * rest]
-        sums += [np.bincount(row, weights, len(used.item)) for weights in parts]
+        sums += sums_of_each(row, parts, len(used.item))
     score, chose, rest, squares, whole, whole_rest = sums
 
     def in_item(part: np.ndarray) -> np.ndarray:
@@ -74,7 +85,7 @@ def option_analysis(responses: Responses) -> OptionAnalysis:
             "option": _labels(responses.options)[used.code],
             "key": score / used.count > (responses.values[0] + max(responses.values[-1], 1)) / 2,
             "people": used.count,
-            "share": used.count / in_item(used.count),
+            "share": used.count / used.answered[used.item],
             "mean_rest": expected_rest + (k - 1) * ratio(whole_rest, whole),
             "option_rest": r,
             "low": low,

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..arrays import sums_of_each
 from ..errors import Unsuitable
 from ..ledger import Ledger
 from ..responses import Responses
 from ..rest_score import centred_blocks
 from ..scales.total import judge_total
-from ..significance import correlation_from_sums, correlation_interval, ratio, root, wilson_interval
-from .alpha import reliability
+from ..significance import correlation_from_sums, correlation_interval, root, wilson_interval
+from .alpha import alpha_from_sums, reliability, sums_without
 from .curves import item_curves
 from .keying import suggest_key
 from .mokken import mokken
@@ -81,9 +82,8 @@ def review_items(responses: Responses) -> ItemReview:
         scalability = mokken(responses)
         checks, ledger = scalability.items.set_index("item"), scalability.ledger
         table["h"] = checks.h
-        table[["intercept", "slope"]] = (
-            item_curves(responses, "sum").logistic.set_index("item").reindex(table.index)
-        )[["intercept", "slope"]]
+        fits = item_curves(responses, "sum").logistic.set_index("item")
+        table["intercept"], table["slope"] = fits.intercept, fits.slope
         falling = scalability.items.item[scalability.falls]
         # Until the key is applied, the sum score and alpha say little about the other items.
         flags["falls"] = table.index.isin(falling) & (not rekey)
@@ -117,9 +117,8 @@ def review_items(responses: Responses) -> ItemReview:
 def _alpha_at(responses: Responses, item_rest: np.ndarray) -> np.ndarray:
     """Alpha if each item in turn had this correlation with the rest."""
     covariance = pairwise_moments(responses).covariance
-    own, k = covariance.diagonal(), len(covariance)
-    rest = covariance.sum() - 2 * covariance.sum(0) + own
-    return k / (k - 1) * (1 - ratio(own.sum(), rest + own + 2 * item_rest * root(own * rest)))
+    own, rest = covariance.diagonal(), sums_without(covariance)
+    return alpha_from_sums(len(own), rest + own + 2 * item_rest * root(own * rest), own.sum())
 
 
 def centred_item_rest(responses: Responses) -> np.ndarray:
@@ -127,21 +126,20 @@ def centred_item_rest(responses: Responses) -> np.ndarray:
     sums = np.zeros((6, responses.n_items))
     for cells, scores in centred_blocks(responses):
         has_rest, rest = scores.others > 0, scores.rest()
-        x, item = scores.deviation * has_rest, responses.item[cells].astype(np.intp)
+        x = scores.deviation * has_rest
         parts = [has_rest, x, x * x, rest, rest**2, x * rest]
-        sums += [np.bincount(item, weights, responses.n_items) for weights in parts]
+        sums += sums_of_each(responses.item[cells], parts, responses.n_items)
     return correlation_from_sums(*sums)
 
 
 def _margins(responses: Responses) -> pd.DataFrame:
     used, means = responses.categories, responses.means
-    n = np.add.reduceat(used.count, used.starts[:-1])
     lowest, highest = responses.ends.to_numpy().T
     columns = {
-        "n": n,
+        "n": used.answered,
         "mean": means,
         "difficulty": (means - lowest) / (highest - lowest),
-        "commonest": np.maximum.reduceat(used.count, used.starts[:-1]) / n,
+        "commonest": np.maximum.reduceat(used.count, used.starts[:-1]) / used.answered,
     }
     later = ["item_rest", "low", "high", "alpha_if_dropped", "h", "intercept", "slope"]
     return pd.DataFrame(columns | dict.fromkeys(later, np.nan), responses.items.rename("item"))

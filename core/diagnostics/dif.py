@@ -15,7 +15,7 @@ from ..significance import Z95, critical_z, holm
 from .cells import tabulate
 from .groups import FEWEST_PEOPLE, TABLE_LEVEL, fewest_anchors, two_groups
 from .mantel import common_log_odds, mantel_test
-from .scores import by_rank, category_ranks, category_values, mean_scores, person_sums
+from .scores import by_rank, category_ranks, category_values, mean_scores, person_sums, rises
 
 Match = Literal["score", "ability"]
 
@@ -143,9 +143,7 @@ def default_match(fit: Fit) -> Match:
     complete = fit.design.answered == fit.design.n_items
     if fit.traits.peaked or complete.mean() < _MOSTLY_COMPLETE:
         return "ability"
-    p = fit.probabilities(np.array([-1.0, 1.0]) * fit.sd)
-    rise = (category_ranks(fit) * (p[..., 1] - p[..., 0])).sum(1)
-    # Reversed items take from the sum what they should add.
+    rise = rises(fit)  # reversed items take from the sum what they should add
     return "score" if rise.sum() >= 0.9 * np.abs(rise).sum() else "ability"
 
 
@@ -176,11 +174,8 @@ def _strata(fit: Fit, match: Match, usable: Mask, items: Mask) -> tuple[Ints, Fl
         level = np.floor(shown.round(9) / (_STRATUM_SDS * fit.sd) + 0.5).astype(np.intp)
     else:
         level = person_sums(fit, category_ranks(fit) * items[:, None])
-        shown = (
-            fit.responses.totals
-            if items.all()
-            else person_sums(fit, category_values(fit) * items[:, None])
-        )
+        worth = category_values(fit) * items[:, None]
+        shown = fit.responses.totals if items.all() else person_sums(fit, worth)
     level = np.clip(level, level[usable].min(), level[usable].max())
     level = (level - level.min()) // (np.ptp(level) // MOST_STRATA + 1)
     people = np.bincount(level[usable])

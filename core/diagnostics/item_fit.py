@@ -20,10 +20,9 @@ TIMES_CHANCE = 2.0
 
 @dataclass(frozen=True, eq=False)
 class ItemFit:
-    """`items` has a row per item; `n_sum_scores` people had a sum score for S-X2."""
+    """`items` has a row per item."""
 
     items: pd.DataFrame
-    n_sum_scores: int
     observed: ObservedCurves
     ledger: Ledger
 
@@ -36,7 +35,7 @@ def item_fit(fit: Fit, progress: Progress = None) -> ItemFit:
     """
     observed = observed_curves(fit, stage(progress, 0, 3))
     rmsd, chance = observed.rmsd()
-    test, n_sum_scores, ledger = s_x2(fit, stage(progress, 1, 3))
+    test, ledger = s_x2(fit, stage(progress, 1, 3))
     adjusted = holm(test["p"])
     detected = (adjusted < LEVEL) | (rmsd > TIMES_CHANCE * chance)
     columns = {
@@ -49,4 +48,4 @@ def item_fit(fit: Fit, progress: Progress = None) -> ItemFit:
         "p_holm": adjusted,
     }
     items = pd.DataFrame(columns | item_mean_squares(fit, stage(progress, 2, 3)))
-    return ItemFit(items, n_sum_scores, observed, fit.ledger + ledger)
+    return ItemFit(items, observed, fit.ledger + ledger)

@@ -4,16 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import scipy
 
-from ..arrays import SPARSE_BELOW, Floats, Ints, Progress, add_pair_sums, pointer
+from ..arrays import Floats, Ints, Progress, add_pair_sums, as_matrices, pointer
 from ..blas import one_blas_thread
 from ..errors import Unsuitable
 from ..irt.fit import Fit
 from ..ledger import Ledger
-from ..significance import critical_z, fisher_z, ratio, root
+from ..significance import correlation_from_sums, critical_z, fisher_z
 from .cells import Interpolation, runs_of, slots_of
-from .scores import category_ranks
+from .scores import category_ranks, rises
 
 MOST_ITEMS = 1_000
 FEWEST_PEOPLE = 30
@@ -42,13 +41,9 @@ def local_dependence(fit: Fit, progress: Progress = None) -> Dependence:
     kept = np.sort(np.argsort(-design.totals.sum(1), kind="stable")[:MOST_ITEMS])
     with one_blas_thread():
         n, sums, squares, products = _moments(fit, kept, progress)
-    scatter = squares - ratio(sums**2, n)
-    q3 = ratio(products - ratio(sums * sums.T, n), root(scatter * scatter.T))
+    q3 = correlation_from_sums(n, sums, squares, sums.T, squares.T, products)
     if not fit.traits.peaked:
-        ends = np.einsum(
-            "jkq,jk->qj", fit.probabilities(np.array([-1.0, 1.0])), category_ranks(fit)
-        )
-        way = np.where(ends[1] < ends[0], -1, 1)[kept]
+        way = np.where(rises(fit) < 0, -1, 1)[kept]
         q3 *= np.outer(way, way)
     fewest = min(FEWEST_PEOPLE, design.n_persons / 2)
     a, b = np.nonzero(np.triu((n >= fewest) & np.isfinite(q3), 1))
@@ -82,34 +77,17 @@ def local_dependence(fit: Fit, progress: Progress = None) -> Dependence:
 def _moments(fit: Fit, kept: Ints, progress: Progress) -> Floats:
     """For each pair (i, j), over those who answered both: n and the sums of e_i, e_i^2, e_i e_j."""
     design, between, ranks = fit.design, Interpolation.of(fit), category_ranks(fit)
-    expected = np.stack(
-        [
-            np.einsum("jkq,jk->qj", fit.probabilities(nodes), ranks)
-            for nodes in between.nodes[:, None]
-        ]
-    ).ravel()
+    expected = np.ravel([np.vecmat(ranks, fit.probabilities(at)) for at in between.nodes[:, None]])
     moments = np.zeros((4, len(kept), len(kept)))
     for people in runs_of(design, np.arange(design.n_persons)):
         counts, slots = design.answered[people], slots_of(design, people)
         item = slots // design.width
         at = np.repeat(between.below[people].astype(np.intp) * design.n_items, counts) + item
         low, high = expected.take(at), expected.take(at + design.n_items)
-        residual = (
-            ranks.take(slots) - low - np.repeat(between.beyond[people], counts) * (high - low)
-        )
-        shape = (len(people), design.n_items)
-        if design.density == 1:
-            e, seen = residual.reshape(shape)[:, kept], np.ones((len(people), 1))
-        else:
-            e, seen = (
-                scipy.sparse.csr_array((x, item, pointer(counts)), shape=shape)
-                for x in (residual, np.ones(len(item)))
-            )
-            if len(kept) < design.n_items:
-                e, seen = e[:, kept], seen[:, kept]
-            if design.density >= SPARSE_BELOW:
-                e, seen = e.toarray(), seen.toarray()
-        add_pair_sums(moments, e, seen)
+        fitted = low + np.repeat(between.beyond[people], counts) * (high - low)
+        residual = ranks.take(slots) - fitted
+        both = as_matrices(residual, item, pointer(counts), design.n_items, design.density)
+        add_pair_sums(moments, *(x[:, kept] if x.shape[1] > len(kept) else x for x in both))
         if progress:
             progress((people[-1] + 1) / design.n_persons)
     return moments

@@ -9,25 +9,25 @@ from ..ledger import Ledger
 from .booklets import ENOUGH_PEOPLE, Booklet, booklets
 from .cells import tabulate
 from .score_table import without_each
-from .scores import by_rank, category_ranks, rank_sums
+from .scores import by_rank, category_ranks, person_sums
 
 MOST_STEPS = 600
 SMALLEST_EXPECTED = 1.0
 
 
-def s_x2(fit: Fit, progress: Progress = None) -> tuple[dict[str, Floats], int, Ledger]:
+def s_x2(fit: Fit, progress: Progress = None) -> tuple[dict[str, Floats], Ledger]:
     """The sum of (O - E)^2 / E over sum scores and categories (Kang and Chen, 2008).
 
     It uses the people who answered every item, or adds up over booklets. The degrees of freedom are
     the free cells less the item's own parameters. With options, the score is the number right.
-    It returns the columns s_x2, df and p, how many people it used, and the ledger.
+    It returns the columns s_x2, df and p, and the ledger.
     R: `mirt::itemfit(na.rm = TRUE)`, which merges thin cells by another rule.
     """
     design = fit.design
     ranks, found = category_ranks(fit), booklets(fit)
     used = [booklet for booklet in found if ranks[booklet.items].max(1).sum() <= MOST_STEPS]
     statistic, cells, widest = np.zeros((3, design.n_items))
-    totals = rank_sums(fit)
+    totals = person_sums(fit, ranks)
     for done, booklet in enumerate(used, 1):
         observed, expected = merge_scores(*score_tables(fit, booklet, totals))
         filled, items = expected > 0, booklet.items
@@ -51,16 +51,10 @@ def s_x2(fit: Fit, progress: Progress = None) -> tuple[dict[str, Floats], int, L
     elif not used:
         why = f"It is limited to sum scores of {MOST_STEPS} steps."
     lacking = fit.responses.items[np.isnan(df)]
-    ledger = (
-        Ledger()
-        .add("Items without S-X²", len(lacking), why, lacking)
-        .add(
-            "People left out of S-X²",
-            people and design.n_persons - people,
-            "They did not answer a whole test or booklet.",
-        )
-    )
-    return {"s_x2": statistic, "df": df, "p": scipy.special.chdtrc(df, statistic)}, people, ledger
+    ledger = Ledger().add("Items without S-X²", len(lacking), why, lacking)
+    why = "They did not answer a whole test or booklet."
+    ledger = ledger.add("People left out of S-X²", people and design.n_persons - people, why)
+    return {"s_x2": statistic, "df": df, "p": scipy.special.chdtrc(df, statistic)}, ledger
 
 
 def score_tables(fit: Fit, booklet: Booklet, totals: Ints) -> tuple[Floats, Floats]:

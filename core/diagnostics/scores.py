@@ -31,9 +31,9 @@ def by_rank(fit: Fit, by_category: Floats) -> Floats:
     return np.stack([by_category[:, 1:].sum(1), by_category[:, 0]], 1)
 
 
-def rank_sums(fit: Fit) -> Ints:
-    """Each person's sum of `category_ranks`."""
-    return person_sums(fit, category_ranks(fit))
+def rises(fit: Fit) -> Floats:
+    """How far each item's expected rank rises from one SD below zero to one above."""
+    return np.vecmat(category_ranks(fit), fit.probabilities(np.array([-fit.sd, fit.sd]))) @ [-1, 1]
 
 
 def person_sums(fit: Fit, worth: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ..arrays import Progress
+from ..arrays import Progress, sums_of_each
 from .dirichlet import interpolate
 from .latent_class import ProfileFit, Tables, item_shares
 
@@ -45,7 +45,7 @@ class Line(NamedTuple):
 
 def firmness(ends: np.ndarray, item: np.ndarray) -> np.ndarray:
     """(2, columns): each expert profile's total over VAGUE for each of up to four options."""
-    totals = np.stack([np.bincount(item, counts) for counts in ends])
+    totals = sums_of_each(item, ends)
     relative: np.ndarray = totals / (VAGUE * np.minimum(np.bincount(item), 4))
     return relative[:, item]
 

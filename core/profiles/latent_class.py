@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import scipy
 
-from ..arrays import Progress
+from ..arrays import Progress, sums_of_each
 from ..categories import item_means
-from ..irt.em import Control, Run, Update, em, em_each
+from ..irt.em import Control, Marginal, Run, Update, em, em_each
 from .dirichlet import interpolate, mastery
 
 Indicators = Any  # (persons, columns): a NumPy array or a SciPy CSR array
@@ -45,7 +45,7 @@ class ProfileFit:
         return _posterior(indicators, self.probabilities, self.shares)[0].T
 
 
-class Tables:
+class Tables(Marginal):
     """The responses and the Dirichlet ``prior`` (profiles, columns), with the updates they define.
 
     In a column, profiles with the same number in ``tied`` (profiles, columns) pool their counts.
@@ -90,13 +90,7 @@ class Tables:
         # The information about the root of a probability is four times the count that it shares.
         totals = self._totals(expected)
         target, information = np.sqrt(expected / totals).ravel(), 4 * (self.once * totals).ravel()
-        return Update(information * (target - values), target - values, target, information)
-
-    def overshot(self, expected: np.ndarray) -> None:
-        """The M-step is exact, so it needs no damping."""
-
-    def ran_away(self, values: np.ndarray, steepest: float) -> bool:
-        return False
+        return Update.exact(values, target, information)
 
     def count(self, members: np.ndarray) -> np.ndarray:
         """Who chose what in each profile, given each person's share in each."""
@@ -221,7 +215,7 @@ def _times(rows: np.ndarray, matrix: Indicators) -> np.ndarray:
 
 def _item_totals(table: np.ndarray, item: np.ndarray) -> np.ndarray:
     """Each entry's total over its item's columns."""
-    return np.stack([np.bincount(item, row)[item] for row in table])
+    return sums_of_each(item, table)[:, item]
 
 
 def _log(probabilities: np.ndarray) -> np.ndarray:

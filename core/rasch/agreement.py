@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..arrays import distinct_rows
-from .design import sum_rows
+from ..arrays import distinct_rows, sums_of_each
 from .estimation import FacetFit
 
 Verdict = Literal["independent experts", "scoring machines", "unclear"]
@@ -56,13 +55,9 @@ def rater_agreement(fit: FacetFit) -> Agreement | None:
         if facet == "item" or len(distinct_rows(rater_of, element)[1]) > len(raters)
     ]
     occasion = distinct_rows(*shared_facets)[0]
-    difficulty, n_occasions = fit.difficulty(), occasion.max() + 1
-
-    sums = np.zeros((len(raters), 3))
+    n_occasions, sums = occasion.max() + 1, np.zeros((3, len(raters)))
     by_pair: list[scipy.sparse.csr_array] | None = [scipy.sparse.csr_array((len(raters),) * 2)] * 3
-    for persons, rows in design.blocks:
-        condition = design.condition[rows]
-        location = design.spread(fit.measure["person"], persons) - difficulty[condition]
+    for persons, rows, condition, location in fit.blocks():
         person = np.repeat(np.arange(persons.stop - persons.start), design.lengths[persons])
         known = ~np.isnan(location)
         unit = pd.factorize((person * n_occasions + occasion[condition])[known])[0]
@@ -74,10 +69,10 @@ def rater_agreement(fit: FacetFit) -> Agreement | None:
         probability = fit.probabilities(location[shared], condition)
         answer = unit * len(design.values) + code
         agreeing = np.bincount(answer)[answer] - 1
-        expected = sum(p * (np.bincount(unit, p)[unit] - p) for p in probability)
-        counts = np.column_stack([partners[partners > 0], agreeing, expected])
-        sums += sum_rows(counts, rater_of[condition], len(raters))
-        pairs = sums[:, 0].sum() / 2
+        expected = (probability * (sums_of_each(unit, probability)[:, unit] - probability)).sum(0)
+        counts = partners[partners > 0], agreeing, expected
+        sums += sums_of_each(rater_of[condition], counts, len(raters))
+        pairs = sums[0].sum() / 2
         if pairs > MAX_RATING_PAIRS or min(pairs, len(raters) ** 2 / 2) > MAX_RATER_PAIRS:
             by_pair = None
         if by_pair:
@@ -86,7 +81,7 @@ def rater_agreement(fit: FacetFit) -> Agreement | None:
     if not sums.any():
         return None
 
-    pairs, observed, expected = sums.sum(axis=0) / 2
+    pairs, observed, expected = sums.sum(axis=1) / 2
     whole = _rates(pairs, observed, expected)
     twins = _twins(raters, *by_pair) if by_pair else None
     verdict: Verdict = "independent experts"
@@ -101,7 +96,7 @@ def rater_agreement(fit: FacetFit) -> Agreement | None:
         expected=float(whole["expected"]),
         kappa=float(whole["kappa"]),
         verdict=verdict,
-        raters=pd.DataFrame(_rates(*sums.T), index=raters),
+        raters=pd.DataFrame(_rates(*sums), index=raters),
         twins=twins,
     )
 

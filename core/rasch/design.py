@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..arrays import distinct_rows, pointer, runs
+from ..arrays import distinct_rows, pointer, runs, sums_of_each
 from ..errors import Unsuitable
 from ..responses import Responses
 
@@ -162,4 +162,4 @@ class Design(Layout):
 
 def sum_rows(table: np.ndarray, group: np.ndarray, n_groups: int) -> np.ndarray:
     """Sum the rows of ``table`` within groups."""
-    return np.column_stack([np.bincount(group, column, n_groups) for column in table.T])
+    return sums_of_each(group, table.T, n_groups).T

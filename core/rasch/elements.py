@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..arrays import spans
-from ..mean_squares import mean_squares, residual_sums, residual_terms
+from ..arrays import spans, sums_of_each
+from ..mean_squares import mean_squares, residual_terms
 from .design import sum_rows
 from .estimation import FacetFit
 from .extremes import MEASURED, STATUS, UNMEASURABLE
@@ -18,20 +18,18 @@ def fit_sums(fit: FacetFit) -> dict[str, np.ndarray]:
 
     Call it before the extremes are placed: it leaves out ratings by their having no measure.
     """
-    design, difficulty, scores = fit.design, fit.difficulty(), fit.scoring.scores.ravel()
+    design, scores = fit.design, fit.scoring.scores.ravel()
     by_person = np.empty((6, len(design.lengths)))
     by_condition = np.zeros((6, design.n_conditions))
-    for persons, rows in design.blocks:
-        condition = design.condition[rows].astype(np.intp)
-        location = design.spread(fit.measure["person"], persons) - difficulty[condition]
+    for persons, rows, condition, location in fit.blocks():
         unused = np.flatnonzero(np.isnan(location))
         location[unused] = 0
         terms = residual_terms(scores[design.entries(rows)], fit.probabilities(location, condition))
         terms[:, unused] = 0
         by_person[:, persons] = design.add_up(terms, persons)
-        by_condition += residual_sums(terms, condition, design.n_conditions)
+        by_condition += sums_of_each(condition, terms, design.n_conditions)
     return {"person": by_person} | {
-        facet: residual_sums(by_condition, element, len(design.labels[facet]))
+        facet: sums_of_each(element, by_condition, len(design.labels[facet]))
         for facet, element in design.elements.items()
     }
 
@@ -43,8 +41,8 @@ def element_table(fit: FacetFit, facet: str, sums: np.ndarray, se: np.ndarray) -
         count = design.lengths
         total = design.person_sums(np.broadcast_to(design.values, design.counts.shape))[0]
     else:
-        totals = np.column_stack([design.counts.sum(axis=1), design.counts @ design.values])
-        count, total = sum_rows(totals, design.elements[facet], len(measure)).T
+        totals = design.counts.sum(axis=1), design.counts @ design.values
+        count, total = sums_of_each(design.elements[facet], totals, len(measure))
     status = np.where(np.isnan(measure), UNMEASURABLE, fit.scoring.status[facet])
     squares = mean_squares(sums)
     table = pd.DataFrame(
@@ -63,19 +61,6 @@ def element_table(fit: FacetFit, facet: str, sums: np.ndarray, se: np.ndarray) -
     if facet in fit.groups:
         table["group"] = pd.arrays.IntegerArray(fit.groups[facet], fit.groups[facet] == 0)
     return table
-
-
-def displacements(fit: FacetFit, facet: str, se: np.ndarray) -> np.ndarray:
-    """How far each element would move if it alone were freed: (expected - observed) / sum W."""
-    design, difficulty, scores = fit.design, fit.difficulty(), fit.scoring.scores.ravel()
-    surplus = np.zeros(design.n_conditions)
-    for persons, rows in design.blocks:
-        condition = design.condition[rows].astype(np.intp)
-        location = design.spread(fit.measure["person"], persons) - difficulty[condition]
-        p = fit.probabilities(location, condition)
-        gap = np.nan_to_num(np.arange(len(p)) @ p - scores[design.entries(rows)])
-        surplus += np.bincount(condition, gap, len(surplus))
-    return np.bincount(design.elements[facet], surplus, len(se)) * se**2
 
 
 def threshold_table(fit: FacetFit, by_item: bool) -> pd.DataFrame:

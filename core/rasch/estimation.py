@@ -1,14 +1,15 @@
 """From a design to a measure for every element: estimate, fix the origin, place the extremes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Progress, pointer
+from ..arrays import Floats, Ints, Progress, pointer, sums_of_each
 from ..errors import Unsuitable
 from ..mean_squares import score_moments
-from .design import Design, sum_rows
+from .design import Design
 from .extremes import MAXIMUM, MEASURED, MINIMUM, Scoring
 from .jml import Estimate, Problem, maximise, score_probabilities, step_intercepts
 from .linking import Links
@@ -48,6 +49,27 @@ class FacetFit:
     def probabilities(self, location: np.ndarray, condition: np.ndarray) -> np.ndarray:
         """(scores, ratings), given each rating's person measure less its difficulty."""
         return score_probabilities(location, self.intercepts, self.scoring.scale[condition])[0]
+
+    def blocks(self) -> Iterator[tuple[slice, slice, Ints, Floats]]:
+        """The design's blocks, with each rating's condition and location (NaN if it has none)."""
+        design, difficulty = self.design, self.difficulty()
+        for persons, rows in design.blocks:
+            condition = design.condition[rows].astype(np.intp)
+            location = design.spread(self.measure["person"], persons) - difficulty[condition]
+            yield persons, rows, condition, location
+
+    def residuals(
+        self, shift: Floats | None = None
+    ) -> Iterator[tuple[Ints, Ints, Ints, Floats, Floats]]:
+        """The ratings that entered estimation, block by block: row, condition, score, and its
+        expectation and variance with each condition harder by `shift`."""
+        measured, scores = self.scoring.status["person"] == MEASURED, self.scoring.scores.ravel()
+        for persons, rows, condition, location in self.blocks():
+            used = self.design.spread(measured, persons) & self.scoring.active[condition]
+            kept, condition = rows.start + np.flatnonzero(used), condition[used]
+            location = location[used] - (0 if shift is None else shift[condition])
+            mean, variance, _ = score_moments(self.probabilities(location, condition))
+            yield kept, condition, scores[self.design.entries(rows)[used]], mean, variance
 
 
 def calibrate(
@@ -187,9 +209,7 @@ def _solve(
         probability = fit.probabilities(location + (outward * distance)[owner], condition)
         # Summed score by score: top less the expectation would round to 0 far out in the tail.
         short, variance = (probability * points_short).sum(axis=0), score_moments(probability)[1]
-        gap, information = np.maximum(
-            sum_rows(np.column_stack([short, variance]), owner, len(outward)).T, 1e-100
-        )
+        gap, information = sums_of_each(owner, (short, variance), len(outward)).clip(1e-100)
         # In the tail the gap falls exponentially, so Newton works on its logarithm.
         step = np.log(gap / EXTREME_ADJUSTMENT) * gap / information
         if np.allclose(gap, EXTREME_ADJUSTMENT, rtol=1e-9, atol=0):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import sums_of_each
 from ..errors import Unsuitable
 from .design import Design, sum_rows
 
@@ -68,10 +69,10 @@ def score_design(design: Design, item_scale: np.ndarray, anchors: dict[str, np.n
         if not counts.any() or not np.array_equal(used, categories_left()):
             continue
 
-        totals = np.column_stack([(counts * scores).sum(axis=1), (counts * top).sum(axis=1)])
+        totals = (counts * scores).sum(axis=1), (counts * top).sum(axis=1)
         still_active = active.copy()
         for name, element in design.elements.items():
-            score, possible = sum_rows(totals, element, len(status[name])).T
+            score, possible = sums_of_each(element, totals, len(status[name]))
             gone = _mark(status[name], np.where(np.isnan(anchors[name]), score, -1), possible)
             still_active &= ~gone[element]
         if np.array_equal(still_active, active):

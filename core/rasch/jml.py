@@ -14,8 +14,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from ..arrays import Progress
-from .design import Layout, sum_rows
+from ..arrays import Progress, sums_of_each
+from .design import Layout
 
 MAX_ITERATIONS = 100
 TOLERANCE = 1e-4  # logits; the step that small is still taken, which leaves about 1e-6
@@ -63,7 +63,7 @@ class Problem:
     def collect(self, table: np.ndarray) -> np.ndarray:
         """The transpose of ``expand``."""
         at_least = -np.cumsum(table[::-1], axis=0)[::-1]
-        steps = sum_rows(at_least.T, self.scale, self.has_step.shape[1]).T
+        steps = sums_of_each(self.scale, at_least, self.has_step.shape[1])
         return np.append(steps * self.has_step, self.by_location(at_least.sum(axis=0)))
 
     def by_location(self, values: np.ndarray) -> np.ndarray:
@@ -142,7 +142,7 @@ def maximise(problem: Problem, precision: float = 0.0, progress: Progress = None
 
 
 def _scale_counts(problem: Problem) -> np.ndarray:
-    return sum_rows(problem.counts.T, problem.scale, problem.has_step.shape[1]).T
+    return sums_of_each(problem.scale, problem.counts, problem.has_step.shape[1])
 
 
 def _starting_values(problem: Problem) -> tuple[np.ndarray, np.ndarray]:

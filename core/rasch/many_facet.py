@@ -15,10 +15,10 @@ from ..significance import critical_z
 from .agreement import rater_agreement
 from .anchors import Anchors, absent_anchors, anchor_values
 from .design import Design, sum_rows
-from .elements import displacements, element_table, fit_sums, threshold_table
+from .elements import element_table, fit_sums, threshold_table
 from .estimation import EXTREME_ADJUSTMENT, PRIOR_SD, FacetFit, calibrate, place_extremes
 from .extremes import score_design
-from .residuals import SMALLEST_BIAS
+from .residuals import SMALLEST_BIAS, displacements
 from .result import Measures
 from .separation import facet_statistics
 

@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from ..arrays import distinct_rows, sums_by
+from ..classical.alpha import spearman_brown
 from ..errors import Unsuitable
 from ..responses import Responses, once_per_table
 
@@ -15,12 +16,11 @@ _FEWEST_REPEATS = 5
 @dataclass(frozen=True)
 class RaterReliability:
     """`single` is the reliability of one rating, with its 95% `interval`; `averaged` is that of a
-    person's mean over the raters they had, whose harmonic mean number is `raters_each`."""
+    person's mean over the raters they had, by Spearman-Brown from their harmonic mean number."""
 
     single: float
     interval: tuple[float, float]
     averaged: float
-    raters_each: float
     n_raters: int
     n_persons: int
     n_rated_again: int
@@ -62,12 +62,10 @@ def rater_reliability(responses: Responses) -> RaterReliability:
     k0 = (len(total) - k @ k / len(total)) / df[0]
     scaled = between / np.array([1, *scipy.special.fdtri(*df, [0.975, 0.025])])
     single, low, high = np.maximum((scaled - within) / (scaled + (k0 - 1) * within), 0).tolist()
-    each = float(1 / np.mean(1 / k))
     return RaterReliability(
         single=single,
         interval=(low, high),
-        averaged=each * single / (1 + (each - 1) * single),
-        raters_each=each,
+        averaged=float(spearman_brown(single, 1 / np.mean(1 / k))),
         n_raters=ratings["rater"].nunique(),
         n_persons=len(k),
         n_rated_again=int((k > 1).sum()),

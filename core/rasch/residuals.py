@@ -1,15 +1,12 @@
 """Where ratings depart from the model: one at a time, and for one rater on one item."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints, distinct_rows
+from ..arrays import Floats, Ints, distinct_rows, sums_of_each
 from ..mean_squares import SMALLEST_VARIANCE, score_moments
 from ..significance import holm, two_sided_p
 from .estimation import EXTREME_ADJUSTMENT, FacetFit
-from .extremes import MEASURED
 
 SMALLEST_BIAS = 0.5  # logits
 MOST_UNEXPECTED = 1_000
@@ -34,8 +31,7 @@ def rating_table(fit: FacetFit, rows: Ints) -> pd.DataFrame:
 
 def unexpected_ratings(fit: FacetFit, least: float) -> pd.DataFrame:
     found, sizes = [], []
-    for rows, condition, location, score in _estimated(fit):
-        mean, variance, _ = score_moments(fit.probabilities(location, condition))
+    for rows, _, score, mean, variance in fit.residuals():
         size = np.abs(score - mean) / np.sqrt(np.maximum(variance, SMALLEST_VARIANCE))
         found.append(rows[size >= least])
         sizes.append(size[size >= least])
@@ -56,11 +52,9 @@ def bias_table(fit: FacetFit, facet: str, other: str) -> pd.DataFrame:
 
     def sums(bias: Floats) -> Floats:
         totals = np.zeros((5, len(example)))
-        for _, condition, location, score in _estimated(fit):
-            of = pair[condition]
-            mean, variance, _ = score_moments(fit.probabilities(location - bias[of], condition))
+        for _, condition, score, mean, variance in fit.residuals(bias[pair]):
             terms = (None, score, top[condition], mean, variance)
-            totals += [np.bincount(of, term, len(example)) for term in terms]
+            totals += sums_of_each(pair[condition], terms, len(example))
         return totals
 
     bias: Floats = np.zeros(len(example))
@@ -87,12 +81,9 @@ def bias_table(fit: FacetFit, facet: str, other: str) -> pd.DataFrame:
     return table.iloc[np.argsort(-np.abs(z[met]).round(9), kind="stable")].reset_index(drop=True)
 
 
-def _estimated(fit: FacetFit) -> Iterator[tuple[Ints, Ints, Floats, Ints]]:
-    """The ratings that entered estimation, block by block: row, condition, location and score."""
-    design, scoring, difficulty = fit.design, fit.scoring, fit.difficulty()
-    measured, scores = scoring.status["person"] == MEASURED, scoring.scores.ravel()
-    for persons, rows in design.blocks:
-        condition = design.condition[rows].astype(np.intp)
-        kept = np.flatnonzero(design.spread(measured, persons) & scoring.active[condition])
-        location = design.spread(fit.measure["person"], persons) - difficulty[condition]
-        yield rows.start + kept, condition[kept], location[kept], scores[design.entries(rows)[kept]]
+def displacements(fit: FacetFit, facet: str, se: Floats) -> Floats:
+    """How far each element would move if it alone were freed: (expected - observed) / sum W."""
+    element, surplus = fit.design.elements[facet], np.zeros(len(se))
+    for _, condition, score, mean, _ in fit.residuals():
+        surplus += np.bincount(element[condition], mean - score, len(se))
+    return surplus * se**2

@@ -107,7 +107,7 @@ def hermite_coefficients(responses: Responses) -> np.ndarray:
 def _is_ordinal(responses: Responses) -> np.ndarray:
     """In a small sample of continuous responses, an item has few values only for want of people."""
     used = responses.categories
-    recur = np.bincount(used.item, used.count) >= 4 * used.sizes
+    recur = used.answered >= 4 * used.sizes
     return (used.sizes <= MOST_CATEGORIES) & (recur | (responses.kind != "continuous"))
 
 
@@ -115,7 +115,7 @@ def _thresholds(responses: Responses) -> np.ndarray:
     """The upper threshold of each of ``categories``; infinite at the top, or if continuous."""
     used = responses.categories
     below = pointer(used.count)
-    shares = (below[1:] - below[used.starts[used.item]]) / np.diff(below[used.starts])[used.item]
+    shares = (below[1:] - below[used.starts[used.item]]) / used.answered[used.item]
     inner = (shares < 1) & _is_ordinal(responses)[used.item]
     cuts = np.full(len(shares), np.inf)
     cuts[inner] = list(map(NormalDist().inv_cdf, shares[inner].tolist()))

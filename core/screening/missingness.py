@@ -14,7 +14,6 @@ class Missingness:
 
     share: float
     complete: int
-    unanswered: int
     items: pd.DataFrame
     people: pd.DataFrame
 
@@ -23,23 +22,15 @@ def missingness(responses: Responses) -> Missingness:
     """Count the empty cells of the people x items table, by item and by person.
 
     A cell is missing whether it was left blank or never given. Ids with no response at all are
-    counted in `unanswered` and nowhere else. In R: `colSums(is.na(x))` and `rowSums(!is.na(x))`.
+    not counted. In R: `colSums(is.na(x))` and `rowSums(!is.na(x))`.
     """
-    used, people = responses.categories, responses.n_persons
-    answered = np.bincount(used.item, used.count, responses.n_items).astype(np.int64)
+    answered, people = responses.categories.answered, responses.n_persons
     by_person = np.bincount(responses.answered, minlength=responses.n_items + 1)
     lengths = np.flatnonzero(by_person)
+    items = {"item": responses.items, "answered": answered, "missing": people - answered}
     return Missingness(
         share=1 - responses.density,
         complete=int(by_person[-1]),
-        unanswered=len(responses.unanswered),
-        items=pd.DataFrame(
-            {
-                "item": responses.items,
-                "answered": answered,
-                "missing": people - answered,
-                "share_missing": (people - answered) / max(people, 1),
-            }
-        ),
+        items=pd.DataFrame(items | {"share_missing": (people - answered) / max(people, 1)}),
         people=pd.DataFrame({"answered": lengths, "people": by_person[lengths]}),
     )

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from itemlens.core import IRT_MODELS
 from itemlens.core.diagnostics import q3, s_x2
 from itemlens.core.diagnostics.booklets import whole_test
-from itemlens.core.diagnostics.scores import category_ranks, rank_sums
+from itemlens.core.diagnostics.scores import category_ranks, person_sums
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
@@ -93,7 +93,9 @@ def test_sum_score_tables_match_a_list_of_every_pattern(model):
         joint[every, score, pattern] += chance.sum()
     table = core.score_table(fit).scores
     assert_allclose(table["theta"], by_score @ theta / by_score.sum(1), atol=1e-9)
-    observed, expected = s_x2.score_tables(fit, whole_test(fit), rank_sums(fit))
+    observed, expected = s_x2.score_tables(
+        fit, whole_test(fit), person_sums(fit, category_ranks(fit))
+    )
     inner = slice(ranks.max() + 1, -ranks.max() - 1)
     twin = joint / joint.sum(-1, keepdims=True) * table["people"].to_numpy()[:, None]
     assert_allclose(expected[:, inner], twin[:, inner], atol=1e-9)
@@ -224,7 +226,8 @@ def test_booklets_each_get_a_score_table_and_add_up_to_s_x2():
     fit = core.fit(responses("timss07_g8_rus_math_sirt"), "gpcm")
     table, result = core.score_table(fit), core.item_fit(fit)
     assert len(table.booklets) == 14
-    assert table.scores["people"].sum() == result.n_sum_scores > 0.9 * fit.n_persons
+    [left_out] = (step.count for step in result.ledger if step.what == "People left out of S-X²")
+    assert table.scores["people"].sum() == fit.n_persons - left_out > 0.9 * fit.n_persons
     assert result.items["s_x2"].notna().all()
     assert not core.information_curves(fit).whole_test
 

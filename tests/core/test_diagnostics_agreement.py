@@ -73,7 +73,8 @@ def test_q3_matches_mirt(case):
 def test_s_x2_matches_mirt_unless_thin_cells_are_merged_differently(case):
     result, ours, theirs = both(*case)
     theirs = theirs["s_x2"]
-    assert result.n_sum_scores == theirs["n"]
+    left_out = sum(step.count for step in result.ledger if step.what == "People left out of S-X²")
+    assert result.observed.fit.n_persons - left_out == theirs["n"]
     same = np.isclose(ours["s_x2"], theirs["statistic"], rtol=1e-3, atol=0.01)
     if case[0] in ("loneliness_mudfold", "lsat7_mirt", "psychtools_ability", "psychtools_bfi"):
         assert same.all()

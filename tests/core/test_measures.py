@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from itemlens.core.mean_squares import mean_squares, residual_sums, residual_terms
+from itemlens.core.arrays import sums_of_each
+from itemlens.core.mean_squares import mean_squares, residual_terms
 from numpy.testing import assert_allclose
 from scipy.special import softmax
 from scipy.stats import chi2
@@ -286,7 +287,7 @@ def test_mean_squares_of_model_data_are_one_with_standard_normal_z():
     rng = np.random.default_rng(0)
     p = softmax(np.arange(3)[:, None] * rng.normal(0, 0.7, 100_000), axis=0)
     score = (rng.random(100_000) > p.cumsum(axis=0)[:2]).sum(axis=0)
-    fit = mean_squares(residual_sums(residual_terms(score, p), np.arange(100_000) % 1000, 1001))
+    fit = mean_squares(sums_of_each(np.arange(100_000) % 1000, residual_terms(score, p), 1001))
     for name in ("infit", "outfit"):
         assert np.isnan(fit[name][-1])
         assert np.nanmean(fit[name]) == pytest.approx(1, abs=0.02)

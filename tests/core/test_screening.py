@@ -166,7 +166,7 @@ def test_missingness_counts_the_empty_cells():
     assert result.items.set_index("item")["missing"].to_dict() == frame.isna().sum().to_dict()
     by_person = frame.notna().sum(axis=1).value_counts().to_dict()
     assert result.people.set_index("answered")["people"].to_dict() == by_person
-    assert (result.complete, result.unanswered) == (len(frame.dropna()), 16)
+    assert result.complete == len(frame.dropna())
     assert result.share == pytest.approx(frame.isna().to_numpy().mean())
 
 
