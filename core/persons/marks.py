@@ -133,11 +133,8 @@ def mark_sheet(
     everyone = r.persons.append(r.unanswered) if len(r.unanswered) else r.persons
     parts = [part if len(part) == len(everyone) else _padded(part, everyone) for part in parts]
     if list(scales) != [""]:
+        whole: Any = sum(part[["score", "answered"]].fillna(0) for part in parts)
         parts = [part.add_suffix(f"_{name}") for name, part in zip(scales, parts, strict=True)]
-        score, answered = (
-            sum(part.iloc[:, column].fillna(0) for part in parts) for column in (0, 1)
-        )
-        whole = pd.DataFrame({"score": score, "answered": answered})
         parts.insert(0, whole.assign(score=whole["score"].where(whole["answered"] > 0)))
     return MarkSheet(pd.concat(parts, axis=1).rename_axis("id").reset_index(), scales)
 

@@ -137,6 +137,8 @@ def scoring(
         scales = {}
     elif scales is None:
         scales = r.scales if isinstance(r.scales, dict) else {}
+    elif not all(map(len, scales.values())):
+        raise DataError("Every scale needs at least one item.")
     tables = {name: r.only(items) for name, items in scales.items()} or {"": r}
     models = {}
     for done, (name, table) in enumerate(tables.items()):

@@ -138,3 +138,15 @@ def test_absolute_fit_follows_its_chi_square_where_the_model_holds(model):
     results = [core.absolute_fit(fit) for fit in fits]
     total, df = (sum(getattr(result, name) for result in results) for name in ("statistic", "df"))
     assert abs(total - df) < 3 * np.sqrt(2 * df)
+
+
+def test_the_whole_count_answered_adds_up_the_scales_of_a_rated_table():
+    r = responses("ratings1_sirt")
+    table = core.marks(r, scales={"A": list(r.items[:2]), "B": list(r.items[2:])})
+    assert table["answered"].tolist() == r.answered.tolist()
+    assert table["score"].to_numpy() == pytest.approx(table["score_A"] + table["score_B"])
+
+
+def test_a_scale_without_items_is_refused():
+    with pytest.raises(core.DataError, match="at least one item"):
+        core.marks(responses("lsat7_mirt"), scales={"A": []})
