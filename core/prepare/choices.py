@@ -1,7 +1,7 @@
 """The choices that decide which responses are analysed and how they are scored."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from fnmatch import translate
 from itertools import chain
@@ -56,8 +56,8 @@ class Choices:
     rapid: int | None = None
 
     def __post_init__(self) -> None:
-        if self.blanks not in ("missing", "wrong"):
-            raise DataError(f'Blanks count as "missing" or "wrong", not "{self.blanks}".')
+        if str(self.blanks) not in ("missing", "wrong"):
+            raise DataError(f'Blanks count as "missing" or "wrong", not "{self.blanks!s:.80}".')
         tidy: dict[str, Any]
         tidy = {"key": _sets, "where": _where, "ends": _ends, "wave": _wave, "split_by": label_text}
         tidy |= {"scales": _scales, "rapid": _percent}
@@ -120,13 +120,16 @@ def _scales(given: Any) -> Sets | Literal["one"]:
         if given != "one":
             raise DataError(f'Scales are "one", or names with their items, not "{given[:80]}".')
         return "one"
-    scales = _sets(given)
-    if not all(name.strip() and items for name, items in scales):
+    check_scales(dict(scales := _sets(given)))
+    return scales
+
+
+def check_scales(scales: Mapping[Any, Sequence[Any]]) -> None:
+    if not all(str(name).strip() and len(items) for name, items in scales.items()):
         raise DataError("Every scale needs a name and at least one item.")
-    named = pd.Index([item for _, items in scales for item in items])
+    named = pd.Index([item for items in scales.values() for item in dict.fromkeys(items)])
     if named.has_duplicates:
         raise DataError(f"In more than one scale: {listed(named[named.duplicated()].unique())}.")
-    return scales
 
 
 def _percent(given: Any) -> int:

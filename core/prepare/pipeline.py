@@ -157,6 +157,8 @@ def _encode(frame: pd.DataFrame, choices: Choices, wide: bool) -> dict[str, Code
         raise DataError(f"Give the table as a pandas DataFrame, not a {type(frame).__name__}.")
     if frame.columns.nlevels > 1:
         raise DataError("The columns have several levels. Give each column one name.")
+    if frame.columns.hasnans:
+        raise DataError("A column has no name. Give it one, or leave it out.")
     if (twice := frame.columns[frame.columns.astype(str).duplicated()]).size:
         raise DataError(f"More than one column is named {listed(twice.unique())}.")
     absent = [name for name in ("id", "item") if name not in frame]

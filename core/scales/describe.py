@@ -11,6 +11,7 @@ from ..classical.alpha import item_rest
 from ..classical.moments import pairwise_moments
 from ..errors import DataError, Unsuitable, listed
 from ..ledger import Ledger
+from ..prepare.choices import check_scales
 from ..responses import Responses
 from ..significance import ratio, root
 from .factors import general_factor, most_factors
@@ -56,7 +57,9 @@ def describe_scales(
     """
     given = {name: _items(responses, items) for name, items in scales.items()}
     reverse = _items(responses, reverse)
-    _check(given)
+    if not given:
+        raise DataError("Give at least one scale.")
+    check_scales(given)
     moments = pairwise_moments(responses)
     home = {item: name for name, items in given.items() for item in items if item in moments.items}
     if not home:
@@ -120,14 +123,6 @@ def _items(responses: Responses, names: Iterable[str]) -> list[str]:
     if unknown := [name for name in wanted if name not in labels]:
         raise DataError(f"This table has no item called {listed(unknown)}.")
     return [labels[name] for name in wanted]
-
-
-def _check(scales: dict[str, list[str]]) -> None:
-    if not scales or not all(scales.values()):
-        raise DataError("Give at least one scale, and at least one item in each.")
-    named = pd.Index([item for items in scales.values() for item in items])
-    if named.has_duplicates:
-        raise DataError(f"In more than one scale: {listed(named[named.duplicated()].unique())}.")
 
 
 def _loadings(correlation: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

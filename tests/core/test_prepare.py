@@ -277,3 +277,44 @@ def test_the_tables_that_showed_these_faults():
     rubric = core.measures(load(fault("rubric_mixed_maxima.csv"))).facets["item"]["measure"]
     assert (rubric.min(), rubric.max()) == pytest.approx((-0.2, 0.3), abs=0.05)
     assert not core.screen_peaks(load(fault("skewed_counts.csv.gz"))).peaked
+
+
+_SCORES = pd.DataFrame({"a": [0, 1, 1], "b": [1, 0, 1]})
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"ID": [7, 8, 9]},
+        {"student_id": [7, 8, 9]},
+        {"Unnamed: 0": [7, 8, 9]},
+        {"index": [0, 1, 2], "StudentID": [7, 8, 9]},
+        {"Unnamed: 0": [0, 1, 2], "id": [7, 8, 9]},
+    ],
+)
+def test_a_wide_frames_ids_are_never_an_item(columns):
+    r = core.Responses.from_wide(_SCORES.assign(**columns))
+    assert (list(r.items), list(r.persons), list(r.totals)) == (["a", "b"], [7, 8, 9], [1, 1, 2])
+
+
+def test_a_repeating_column_named_like_an_id_is_refused_until_the_user_settles_it():
+    frame = _SCORES.assign(school_id=[1, 1, 2])
+    with pytest.raises(core.DataError, match="school_id"):
+        core.Responses.from_wide(frame)
+    assert list(core.Responses.from_wide(frame, drop="school_id").items) == ["a", "b"]
+    assert core.Responses.from_wide(frame, items=["a", "school_id"]).n_items == 2
+    waves = core.Responses.from_wide(frame.assign(wave=[1, 2, 1]))
+    assert list(waves.persons) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("frame", "choices", "message"),
+    [
+        (_SCORES.set_axis(["a", None], axis=1), {}, "no name"),
+        (_SCORES.set_axis(["item", "resp"], axis=1), {}, "lacks id"),
+        (_SCORES, {"blanks": _SCORES}, "Blanks count as"),
+    ],
+)
+def test_a_malformed_frame_or_choice_is_named(frame, choices, message):
+    with pytest.raises(core.DataError, match=message):
+        core.Responses.from_frame(frame, **choices)

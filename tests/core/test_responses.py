@@ -190,7 +190,7 @@ WIDE = pd.DataFrame({"a": [0, 1], "b": [1, 0]})
         (WIDE.assign(a=[[0], [1]]), {}, "Every cell must be"),
         (WIDE.set_axis(["a", "a"], axis=1), {}, "More than one column is named a"),
         (pd.concat({"x": WIDE}, axis=1), {}, "several levels"),
-        (WIDE.set_axis(["item", "resp"], axis=1), {}, "use from_long"),
+        (WIDE.set_axis(["item", "resp"], axis=1).assign(id=1), {}, "use from_long"),
         (WIDE, {"item": "a"}, "No choice is named item"),
         (WIDE, {"items": "Z*"}, "no item Z"),
         (WIDE, {"items": [f"{n}*" for n in range(101)]}, "up to 100 patterns"),
