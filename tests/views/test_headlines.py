@@ -89,7 +89,7 @@ def test_where_no_key_suits_no_page_suggests_one():
 def test_a_skipped_rating_is_not_a_low_sum_score():
     shown = page("scores", "psychtools_sai")
     assert "of the 2,926 people who answered every item run from 20 to" in words(shown)
-    assert shown.charts[0].data["from"].min() > 19
+    assert shown.charts[0].layer[0].data["from"].min() > 19
     assert "mark" not in words(shown).lower()
 
 

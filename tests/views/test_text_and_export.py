@@ -58,10 +58,8 @@ def test_shared_charts_are_valid_and_pass_their_data_once():
         {"model": ["rasch", "2pl"], "gain": [0.1, np.nan], "low": 0.0, "high": 0.2}
     )
     colour = parts.model_colour(frame["model"])
-    dots = parts.dots(
-        frame, "model", "gain", title="IMV", interval=("low", "high"), colour=colour, reference=0
-    )
-    cells = parts.heat_map(frame, "model", "model", "gain", title="IMV", diverging=True)
+    dots = parts.dots(frame, "model", "gain", "IMV", colour, reference=0, pick=True)
+    cells = parts.heat_map(frame, "model", "model", "gain", "IMV")
     for chart, sizes in [(dots, [1, 2]), (cells, [2])]:
         spec = to_spec(chart, lambda data: [{}] * len(data))
         assert sorted(map(len, spec["datasets"].values())) == sizes

@@ -8,9 +8,9 @@ import pandas as pd
 from ... import core
 from .. import theme
 from ..wording import across as wording
-from ..wording.predictors import THIRDS, step
-from .compare import IMV_AXIS, axis_title, labelled, row_axis, step_colour, tips
-from .parts import Chart, model_colour, rule
+from ..wording.predictors import THIRDS
+from .compare import IMV_AXIS, axis_title, labelled, pair_title, step_colour, tips
+from .parts import Chart, either, layered, model_colour, row_axis, rule
 
 MOST_TABLES = 500
 
@@ -41,7 +41,7 @@ def gain_chart(
     bars = base.mark_rule(strokeWidth=1.5).encode(x=alt.X("low:Q", **x), x2=alt.X2("high:Q"))
     dots = _dots(base, 55 if row > 12 else 22).encode(x=alt.X("imv:Q", **x))
     height = alt.Step(row, **{"for": "position"})
-    return alt.LayerChart(layer=[rule(x=0), bars, dots], height=height)
+    return layered(rule(x=0), bars, dots, height=height, pick="table")
 
 
 def thirds_chart(rows: pd.DataFrame, picked: str) -> Chart:
@@ -51,7 +51,7 @@ def thirds_chart(rows: pd.DataFrame, picked: str) -> Chart:
     rows, scale = _in_view(rows.assign(third=rows["group"].map(THIRDS).str.capitalize()))
     thirds = alt.Scale(domain=[third.capitalize() for third in THIRDS.values()], padding=0.25)
     x = alt.X("third:O", title="Third of θ", axis=alt.Axis(labelAngle=0), scale=thirds)
-    y: dict[str, Any] = {"title": _pair_title(rows), "axis": IMV_AXIS, "scale": scale}
+    y: dict[str, Any] = {"title": pair_title(rows), "axis": IMV_AXIS, "scale": scale}
     base = _base(rows, picked).encode(x=x, color=_colour(rows, picked))
     bars = base.mark_rule().encode(y=alt.Y("low:Q", **y), y2=alt.Y2("high:Q"))
     layers = [
@@ -60,7 +60,7 @@ def thirds_chart(rows: pd.DataFrame, picked: str) -> Chart:
         base.mark_line(strokeWidth=1.5).encode(y=alt.Y("imv:Q", **y), detail=alt.Detail("table:N")),
         _dots(base, 60 if few else 30).encode(y=alt.Y("imv:Q", **y)),
     ]
-    return alt.LayerChart(layer=layers, height=380)
+    return layered(*layers, height=380, pick="table")
 
 
 def trend_chart(rows: pd.DataFrame, against: str, picked: str) -> Chart:
@@ -73,11 +73,11 @@ def trend_chart(rows: pd.DataFrame, against: str, picked: str) -> Chart:
         scale=alt.Scale(zero=False, padding=12) if share else alt.Scale(type="log", padding=12),
         axis=alt.Axis(format=".0%" if share else ",.0f", labelOverlap=True, grid=False),
     )
-    y: dict[str, Any] = {"title": _pair_title(rows), "axis": IMV_AXIS, "scale": scale}
+    y: dict[str, Any] = {"title": pair_title(rows), "axis": IMV_AXIS, "scale": scale}
     base = _base(rows, picked).encode(x=x, color=_colour(rows, picked))
     bars = base.mark_rule(strokeOpacity=0.4).encode(y=alt.Y("low:Q", **y), y2=alt.Y2("high:Q"))
     dots = _dots(base, 55).encode(y=alt.Y("imv:Q", **y))
-    return alt.LayerChart(layer=[rule(y=0), bars, dots], height=320)
+    return layered(rule(y=0), bars, dots, height=320, pick="table")
 
 
 def wins_chart(found: core.Across, kind: str) -> Chart:
@@ -105,7 +105,7 @@ def _base(rows: pd.DataFrame, picked: str) -> alt.Chart:
     rest = _FADED if picked else 0.9 if rows["table"].nunique() <= 4 * _FEW else 0.55
     labels = {"table": "Table"} | ({"step": "Pair"} if "step" in rows else {})
     return alt.Chart(rows).encode(
-        opacity=alt.condition("datum.picked", alt.value(1), alt.value(rest)),
+        opacity=either("datum.picked", 1, rest),
         tooltip=tips(rows, **labels),
     )
 
@@ -128,17 +128,11 @@ def _in_view(rows: pd.DataFrame) -> tuple[pd.DataFrame, alt.Scale]:
     return rows.assign(off=off), alt.Scale(domain=[low, high], clamp=True, nice=False)
 
 
-def _pair_title(rows: pd.DataFrame) -> str:
-    first = rows.iloc[0]
-    return f"{axis_title(first['outcome'])}, {step(first['baseline'], first['model'])}"
-
-
-def _colour(rows: pd.DataFrame, picked: str) -> alt.typing.ChannelColor:
-    usual = alt.value(theme.MODEL_COLOURS[rows["model"].iloc[0]])
-    return alt.condition("datum.picked", usual, alt.value(theme.MUTED)) if picked else usual
+def _colour(rows: pd.DataFrame, picked: str) -> Any:
+    usual = theme.MODEL_COLOURS[rows["model"].iloc[0]]
+    return either("datum.picked", usual, theme.MUTED) if picked else alt.value(usual)
 
 
 def _dots(base: alt.Chart, size: int) -> alt.Chart:
-    shape = alt.condition("datum.off", alt.value("cross"), alt.value("circle"))
-    dots = base.mark_point(size=size, filled=True, cursor="pointer").encode(shape=shape)
-    return dots.add_params(alt.selection_point("pick", fields=["table"]))
+    shape = either("datum.off", "cross", "circle")
+    return base.mark_point(size=size, filled=True, cursor="pointer").encode(shape=shape)

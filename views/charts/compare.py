@@ -8,12 +8,13 @@ from .. import theme
 from ..text import capital
 from ..wording import compare_details as details
 from ..wording import predictors
-from .parts import Chart, model_colour, rows_height, rule
+from .parts import WIDE_LEGEND, Chart, colour, layered, model_colour, row_axis, rows_height, rule
 
 MOST_ITEMS = 120
 IMV_AXIS = alt.Axis(format="~f", tickCount=4, labelFlush=False)
 
 _ROW = 30
+_OWN_COLOUR = alt.Color("colour:N", scale=None)
 _FAR = 6  # a model this many times further behind than the next would flatten the rest
 _TIPS = {"imv": "IMV", "low": "Low", "high": "High", "bits": "Bits a response"}
 
@@ -21,6 +22,11 @@ _TIPS = {"imv": "IMV", "low": "Low", "high": "High", "bits": "Bits a response"}
 def axis_title(outcome: str) -> str:
     plain = outcome in ("score", "density")
     return capital(predictors.measure(outcome)) if plain else "IMV (omega-c)"
+
+
+def pair_title(rows: pd.DataFrame) -> str:
+    first = rows.iloc[0]
+    return f"{axis_title(first['outcome'])}, {predictors.step(first['baseline'], first['model'])}"
 
 
 def tips(rows: pd.DataFrame, **labels: str) -> list[alt.Tooltip]:
@@ -72,9 +78,7 @@ def key_chart(recorded: core.Comparison, keyed: core.Comparison, pair: tuple[str
     return _dots(rows.reset_index(drop=True), f"IMV, {predictors.step(*pair)}")
 
 
-def ability_chart(
-    rows: pd.DataFrame, groups: str, chosen: core.Contrasts, trait: str = "ability"
-) -> Chart:
+def ability_chart(rows: pd.DataFrame, groups: str, chosen: core.Contrasts, trait: str) -> Chart:
     """A line for each pair over the ability groups."""
     rows = labelled(rows, chosen)
     if groups == "thirds":
@@ -90,15 +94,13 @@ def ability_chart(
     y = alt.Y("imv:Q", title=y_title, axis=IMV_AXIS)
     bars = base.mark_rule(opacity=0.6).encode(y=alt.Y("low:Q", title=y_title), y2=alt.Y2("high:Q"))
     marks = [base.mark_line().encode(y=y), base.mark_circle(size=60, opacity=1).encode(y=y)]
-    return alt.LayerChart(layer=[rule(y=0), bars, *marks], height=400)
+    return layered(rule(y=0), bars, *marks, height=400)
 
 
 def step_colour(rows: pd.DataFrame) -> alt.Color:
     """Colour by the `step` of labelled rows, with a legend."""
     colours = dict(zip(rows["step"], rows["colour"], strict=True))
-    scale = alt.Scale(domain=list(colours), range=list(colours.values()))
-    legend = alt.Legend(orient="top", labelLimit=300, symbolOpacity=1)
-    return alt.Color("step:N", scale=scale, title=None, legend=legend)
+    return colour("step", colours, list(colours.values()), WIDE_LEGEND)
 
 
 def bits_chart(result: core.Comparison, chosen: core.Contrasts) -> Chart:
@@ -106,15 +108,8 @@ def bits_chart(result: core.Comparison, chosen: core.Contrasts) -> Chart:
     rows = labelled(details.bits_table(result, chosen), chosen)
     parts = {o: capital(w) for o, w in predictors.outcomes(rows["outcome"]).items()}
     rows = rows.assign(part=rows["outcome"].map(parts))
-    scale = alt.Scale(domain=list(parts.values()), range=list(theme.CATEGORIES[: len(parts)]))
-    bars = alt.Chart(rows).mark_bar(height=16)
-    bars = bars.encode(
-        x=alt.X("bits:Q", title="Bits saved a response", axis=IMV_AXIS),
-        y=alt.Y("step:N", sort=None, title=None, axis=alt.Axis(labelLimit=260, ticks=False)),
-        color=alt.Color("part:N", scale=scale, title=None, legend=alt.Legend(orient="top")),
-        tooltip=tips(rows, step="Pair", part="Predicting"),
-    )
-    return alt.LayerChart(layer=[bars, rule(x=0)], height=alt.Step(_ROW))
+    x = alt.X("bits:Q", title="Bits saved a response", axis=IMV_AXIS)
+    return _bars(rows, x, colour("part", parts.values()), 0, part="Predicting")
 
 
 def item_chart(rows: pd.DataFrame) -> Chart:
@@ -122,52 +117,42 @@ def item_chart(rows: pd.DataFrame) -> Chart:
     rows = rows.dropna(subset="imv").sort_values("imv", ascending=False)
     if len(rows) > MOST_ITEMS:
         rows = pd.concat([rows.head(MOST_ITEMS // 2), rows.tail(MOST_ITEMS // 2)])
-    first = rows.iloc[0]
+    title, hue = pair_title(rows), theme.MODEL_COLOURS[rows["model"].iloc[0]]
     rows = rows[["item", "imv"]]
-    title = f"{axis_title(first['outcome'])}, {predictors.step(first['baseline'], first['model'])}"
-    dots = alt.Chart(rows).mark_circle(
-        size=70, opacity=1, color=theme.MODEL_COLOURS[first["model"]]
-    )
+    dots = alt.Chart(rows).mark_circle(size=70, opacity=1, color=hue)
     dots = dots.encode(
         x=alt.X("imv:Q", title=title, axis=IMV_AXIS, scale=alt.Scale(padding=12)),
         y=alt.Y("item:N", sort=None, title=None, axis=row_axis()),
         tooltip=tips(rows, item="Item"),
     )
-    return alt.LayerChart(layer=[rule(x=0), dots], height=rows_height(len(rows)))
+    return layered(rule(x=0), dots, height=rows_height(len(rows)))
 
 
 def calibration_chart(result: core.Comparison, models: list[str]) -> Chart:
     """Observed less predicted, by the prediction: a calibrated model stays on the line."""
     rows = result.calibration[result.calibration["model"].isin(models)]
     rows = core.calibration_gaps(rows).assign(name=rows["model"].map(theme.MODEL_NAMES))
-    share = {"format": ".1%"}
     base = alt.Chart(rows).encode(
         x=alt.X("predicted:Q", title="Predicted probability", scale=alt.Scale(domain=[0, 1])),
         y=alt.Y("gap:Q", title="Observed less predicted", axis=alt.Axis(format="+.0%")),
         color=model_colour(models),
         tooltip=[
             alt.Tooltip("name:N", title="Model"),
-            alt.Tooltip("predicted:Q", title="Predicted", **share),  # type: ignore[arg-type]
-            alt.Tooltip("observed:Q", title="Observed", **share),  # type: ignore[arg-type]
+            alt.Tooltip("predicted:Q", title="Predicted", format=".1%"),
+            alt.Tooltip("observed:Q", title="Observed", format=".1%"),
             alt.Tooltip("count:Q", title="Responses", format=",.0f"),
         ],
     )
     size = alt.Size("count:Q", legend=None, scale=alt.Scale(range=[10, 160]))
     dots = base.mark_circle(opacity=0.9).encode(size=size)
-    return alt.LayerChart(layer=[rule(y=0), base.mark_line(strokeWidth=1.5), dots], height=340)
+    return layered(rule(y=0), base.mark_line(strokeWidth=1.5), dots, height=340)
 
 
 def folds_chart(result: core.Comparison, outcome: str, chosen: core.Contrasts) -> Chart:
     rows = labelled(core.gains(result.pairs, outcome, chosen.pairs), chosen)
     folds = int(rows["folds"].max())
-    bars = alt.Chart(rows).mark_bar(height=16)
-    bars = bars.encode(
-        x=alt.X("folds_won:Q", title=f"Folds won, of {folds}", scale=alt.Scale(domain=[0, folds])),
-        y=alt.Y("step:N", sort=None, title=None, axis=alt.Axis(labelLimit=260, ticks=False)),
-        color=alt.Color("colour:N", scale=None),
-        tooltip=tips(rows, step="Pair", folds_won="Folds won"),
-    )
-    return alt.LayerChart(layer=[bars, rule(x=folds / 2)], height=alt.Step(_ROW))
+    x = alt.X("folds_won:Q", title=f"Folds won, of {folds}", scale=alt.Scale(domain=[0, folds]))
+    return _bars(rows, x, _OWN_COLOUR, folds / 2, folds_won="Folds won")
 
 
 def factors_chart(rows: pd.DataFrame) -> Chart:
@@ -189,43 +174,34 @@ def factors_chart(rows: pd.DataFrame) -> Chart:
             alt.Tooltip("log_likelihood:Q", title="Log-likelihood", format=".4f"),
         ],
     )
+    gain, low, high = (alt.Y(f"{name}:Q", title=title) for name in ("gain", "low", "high"))
     layers = [
-        base.mark_bar(width=alt.RelativeBandSize(0.6)).encode(
-            y=alt.Y("gain:Q", title=title, axis=IMV_AXIS), color=alt.Color("colour:N", scale=None)
-        ),
-        base.mark_rule(color=theme.INK).encode(y=alt.Y("low:Q", title=title), y2=alt.Y2("high:Q")),
-        base.mark_text(dy=-9, color=theme.INK).encode(
-            y=alt.Y("high:Q", title=title), text=alt.Text("text:N")
-        ),
+        base.mark_bar(width=alt.RelativeBandSize(0.6)).encode(gain.axis(IMV_AXIS), _OWN_COLOUR),
+        base.mark_rule(color=theme.INK).encode(low, alt.Y2("high:Q")),
+        base.mark_text(dy=-9, color=theme.INK).encode(high, alt.Text("text:N")),
     ]
-    return alt.LayerChart(layer=[rule(y=0), *layers], height=340)
+    return layered(rule(y=0), *layers, height=340)
 
 
-def row_axis() -> alt.Axis:
-    return alt.Axis(
-        labelLimit=260, labelOverlap=True, labelFlush=False, grid=True, ticks=False, domain=False
-    )
+def _bars(rows: pd.DataFrame, x: alt.X, colours: alt.Color, line: float, **labels: str) -> Chart:
+    """A bar for each labelled row."""
+    y = alt.Y("step:N", sort=None, title=None, axis=alt.Axis(labelLimit=260, ticks=False))
+    bars = alt.Chart(rows).mark_bar(height=16)
+    bars = bars.encode(x, y, colours, tooltip=tips(rows, step="Pair", **labels))
+    return layered(bars, rule(x=line), height=alt.Step(_ROW))
 
 
 def _dots(rows: pd.DataFrame, title: str) -> Chart:
     """A dot, a bar and the value in figures for each labelled row."""
-    rows = rows.assign(
-        at=rows.get("at", rows["imv"]), text=[predictors.imv(v) for v in rows["imv"]]
-    )
-    base = alt.Chart(rows).encode(
-        y=alt.Y(
-            "label:N", scale=alt.Scale(domain=list(rows["label"])), title=None, axis=row_axis()
-        ),
-        tooltip=tips(rows, step="Pair"),
-    )
-    colour = alt.Color("colour:N", scale=None)
-    scale = alt.Scale(padding=20, nice=False)
-    x = alt.X("at:Q", title=title, axis=IMV_AXIS, scale=scale)
+    rows = rows.assign(at=rows.get("at", rows["imv"]), text=[*map(predictors.imv, rows["imv"])])
+    y = alt.Y("label:N", scale=alt.Scale(domain=list(rows["label"])), title=None, axis=row_axis())
+    base = alt.Chart(rows).encode(y=y, tooltip=tips(rows, step="Pair"))
+    x = alt.X("at:Q", title=title, axis=IMV_AXIS, scale=alt.Scale(padding=20, nice=False))
     bars = base.mark_rule(strokeWidth=2.5, opacity=0.7, invalid="break-paths-show-domains")
     layers = [
         rule(x=0),
-        bars.encode(x=alt.X("low:Q", title=title), x2=alt.X2("high:Q"), color=colour),
-        base.mark_circle(size=90, opacity=1).encode(x=x, color=colour),
+        bars.encode(x=alt.X("low:Q", title=title), x2=alt.X2("high:Q"), color=_OWN_COLOUR),
+        base.mark_circle(size=90, opacity=1).encode(x=x, color=_OWN_COLOUR),
         base.mark_text(dy=-11, fontSize=11, color=theme.INK).encode(x=x, text=alt.Text("text:N")),
     ]
-    return alt.LayerChart(layer=layers, height=alt.Step(_ROW + 6))
+    return layered(*layers, height=alt.Step(_ROW + 6))

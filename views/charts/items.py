@@ -22,6 +22,7 @@ from .parts import (
     family,
     first_rows,
     interval_dots,
+    layered,
     rule,
 )
 
@@ -37,21 +38,16 @@ def review_chart(ranked: pd.DataFrame, terms: Terms) -> Chart:
     table = table.assign(status=table.why.ne("").map({True: "Flagged", False: "No flag"}))
     table = table.rename(columns={"difficulty": terms.mean})
     named = table[table.why != ""] if len(table) > MOST_LABELS else table
-    x = alt.X(f"{terms.mean}:Q", title=f"{terms.mean.capitalize()} ({terms.mean_ends})").scale(
-        domain=[0, 1]
-    )
+    title = f"{terms.mean.capitalize()} ({terms.mean_ends})"
+    x = alt.X(f"{terms.mean}:Q", title=title, scale=alt.Scale(domain=[0, 1]))
     y = alt.Y("item_rest:Q", title="Item-rest correlation")
     colours = colour("status", ("No flag", "Flagged"), (theme.ACCENT, theme.WARNING))
     crowded = len(table) > MOST_CURVES
     bars, points = interval_dots(table, x, y, colours, size=20 if crowded else 80, cursor="pointer")
     span = max(table.high.max(), 0) - min(table.low.min(), 0)
-    return alt.layer(
-        rule(y=0),
-        bars.mark_rule(opacity=0.1) if crowded else bars,
-        points.add_params(alt.selection_point("pick", fields=["item"])),
-        *item_labels(named.head(MOST_LABELS), terms.mean, "item_rest", (1, span), _HEIGHT),
-        height=_HEIGHT,
-    )
+    bars = bars.mark_rule(opacity=0.1) if crowded else bars
+    labels = item_labels(named.head(MOST_LABELS), terms.mean, "item_rest", (1, span), _HEIGHT)
+    return layered(rule(y=0), bars, *labels, points, height=_HEIGHT, pick="item")
 
 
 def curve_chart(
@@ -76,7 +72,7 @@ def curve_chart(
         legend = LEGEND if len(shapes) > 1 or height > 300 else None
         colours = colour("shape", names, [_SHAPE_COLOURS[name] for name in names], legend)
         layers.append(alt.Chart(fits).mark_line(strokeWidth=2.5).encode(x=x, y=y, color=colours))
-    return alt.LayerChart(layer=layers, height=height)
+    return layered(*layers, height=height)
 
 
 def family_table(
@@ -111,13 +107,13 @@ def logistic_chart(curves: core.ItemCurves) -> Chart:
     if len(fits) <= 45:
         spans = wide.right.max() - wide.left.min(), fits.high.max() - min(fits.low.min(), 0)
         layers += item_labels(fits, "intercept", "slope", spans, _HEIGHT)
-    return alt.LayerChart(layer=layers, height=_HEIGHT)
+    return layered(*layers, height=_HEIGHT)
 
 
 def scalability_chart(result: core.Mokken) -> Chart:
     items = result.items[["item", "h", "violations", "crit"]].sort_values("h")
     lowest, title = first_rows(items, "H, with a line at 0.3, the usual floor", "lowest")
-    return dots(lowest, "item", "h", title=title, reference=0.3)
+    return dots(lowest, "item", "h", title, reference=0.3)
 
 
 def option_chart(curves: pd.DataFrame, options: pd.DataFrame) -> Chart:
@@ -128,7 +124,7 @@ def option_chart(curves: pd.DataFrame, options: pd.DataFrame) -> Chart:
     y = alt.Y("share:Q", title="Share choosing the option", axis=alt.Axis(format="%"))
     colours = colour("option", table.option)
     band, line, points = banded_line(table, _score_axis("Rest score"), y, colours, size=45)
-    return alt.layer(band, line.encode(strokeWidth=either("datum.key", 4, 1.8)), points, height=380)
+    return layered(band, line.encode(strokeWidth=either("datum.key", 4, 1.8)), points, height=380)
 
 
 def _score_axis(title: str) -> alt.X:

@@ -1,5 +1,7 @@
 """Charts of Rasch measures."""
 
+from typing import Any
+
 import altair as alt
 import numpy as np
 import pandas as pd
@@ -9,8 +11,19 @@ from ...core.names import short_name
 from ...core.significance import Z95
 from .. import theme
 from ..wording.measures import FIT_RANGE, title
-from ..wording.terms import TEST, Terms
-from .parts import Chart, colour, dots, either, heat_map, paired_dots, rule, tooltips
+from ..wording.terms import Terms
+from .parts import (
+    DASHED,
+    Chart,
+    colour,
+    dots,
+    either,
+    heat_map,
+    layered,
+    paired_dots,
+    rule,
+    tooltips,
+)
 
 MOST_POINTS = 2_000
 MOST_ROWS = 100
@@ -56,30 +69,20 @@ def wright_map(result: core.Measures) -> Chart:
     room = alt.ExprRef(expr=f"width * 0.93 / {len(columns)} - 10")
     binned = pd.concat(bars)
     about = tooltips(binned.iloc[:, :4], 2)
+    look: Any = {"align": "left", "color": theme.INK, "limit": room}
+    rects = alt.Chart(binned).mark_rect(yOffset=-0.5, y2Offset=0.5)
+    headings = alt.Chart(pd.DataFrame({"left": places, "facet": names}))
     layers = [
-        alt.Chart(binned)
-        .mark_rect(yOffset=-0.5, y2Offset=0.5)
-        .encode(
-            x=x, x2=alt.X2("right:Q"), y=bottom, y2=alt.Y2("to:Q"), color=colours, tooltip=about
-        ),
-        alt.Chart(pd.DataFrame({"left": places, "facet": names}))
-        .mark_text(align="left", dx=4, y=-10, fontWeight="bold", color=theme.INK, limit=room)
-        .encode(x=x, text=alt.Text("facet:N")),
+        rects.encode(x, alt.X2("right:Q"), bottom, alt.Y2("to:Q"), colours, tooltip=about),
+        headings.mark_text(dx=4, y=-10, fontWeight="bold", **look).encode(x, alt.Text("facet:N")),
     ]
     if points:
-        named = pd.concat(points)
-        layers += [
-            alt.Chart(named)
-            .mark_circle(size=55, opacity=0.9)
-            .encode(x=x, y=y, color=colours, tooltip=tooltips(named.iloc[:, :3], 2))
-        ]
+        circles = alt.Chart(named := pd.concat(points)).mark_circle(size=55, opacity=0.9)
+        layers.append(circles.encode(x, y, colours, tooltip=tooltips(named.iloc[:, :3], 2)))
     if labels:
-        layers += [
-            alt.Chart(pd.DataFrame(labels))
-            .mark_text(align="left", dx=9, fontSize=11, color=theme.INK, limit=room)
-            .encode(x=x, y=y, text=alt.Text("names:N"), tooltip=[alt.Tooltip("names:N")]),
-        ]
-    return alt.LayerChart(layer=layers, height=_MAP_HEIGHT)
+        words = alt.Chart(pd.DataFrame(labels)).mark_text(dx=9, fontSize=11, **look)
+        layers.append(words.encode(x, y, alt.Text("names:N"), tooltip=[alt.Tooltip("names:N")]))
+    return layered(*layers, height=_MAP_HEIGHT)
 
 
 def _map_columns(result: core.Measures) -> list[tuple[str, pd.Series, int]]:
@@ -114,10 +117,10 @@ def fit_chart(result: core.Measures, facet: str) -> Chart:
         color=either(outside, theme.WARNING, theme.ACCENT),
         tooltip=tooltips(frame, 2),
     )
-    return alt.LayerChart(layer=[rule(y=low), rule(y=high), points], height=300)
+    return layered(rule(y=low), rule(y=high), points, height=300)
 
 
-def measure_chart(result: core.Measures, facet: str, terms: Terms = TEST) -> Chart:
+def measure_chart(result: core.Measures, facet: str, terms: Terms) -> Chart:
     """Each element's measure, with a 95% interval from its Real SE."""
     table = _evenly(result.facets[facet].dropna(subset="measure"), "measure", MOST_ROWS)
     frame = _named(table[::-1], ["measure", "real_se", "observed_average", "fair_average"])
@@ -125,7 +128,7 @@ def measure_chart(result: core.Measures, facet: str, terms: Terms = TEST) -> Cha
     frame = frame.assign(low=frame["measure"] - reach, high=frame["measure"] + reach)
     name = {"rater": "Severity", "item": terms.place.capitalize()}.get(facet, "Measure")
     axis = f"{name} (logits), with 95% interval"
-    return dots(frame, "name", "measure", title=axis, interval=("low", "high"), reference=0)
+    return dots(frame, "name", "measure", axis, reference=0)
 
 
 def reliability_chart(summary: pd.DataFrame) -> Chart:
@@ -150,12 +153,12 @@ def bias_chart(bias: pd.DataFrame) -> Chart:
     shown = {name: frame[name].unique()[:25] for name in ("rater", "item")}
     frame = frame[frame["rater"].isin(shown["rater"]) & frame["item"].isin(shown["item"])]
     frame = frame.assign(kindness=-frame["bias"]).sort_values(["item", "rater"])
-    cells = heat_map(frame, "item", "rater", "kindness", title="Kinder (logits)", diverging=True)
+    cells = heat_map(frame, "item", "rater", "kindness", "Kinder (logits)")
     marks = alt.Chart(frame[frame["biased"]]).mark_circle(color=theme.INK, size=40, opacity=1)
     return alt.layer(cells, marks.encode(x=cells.encoding.x, y=cells.encoding.y))
 
 
-def category_chart(result: core.Measures, item: object = None) -> Chart:
+def category_chart(result: core.Measures, item: object) -> Chart:
     """The probability of each category, with a line at each threshold."""
     curves = result.category_curves(item)
     curves = curves.assign(category=curves.pop("resp").map("{:g}".format))
@@ -166,10 +169,8 @@ def category_chart(result: core.Measures, item: object = None) -> Chart:
         tooltip=tooltips(curves, 2),
     )
     thresholds = alt.Chart(result.scale(item)[["threshold"]].dropna())
-    marks = thresholds.mark_rule(color=theme.MUTED, strokeDash=[4, 3]).encode(
-        x=alt.X("threshold:Q")
-    )
-    return alt.LayerChart(layer=[marks, lines.mark_line(strokeWidth=2.5)], height=320)
+    marks = thresholds.mark_rule(**DASHED).encode(alt.X("threshold:Q"))
+    return layered(marks, lines.mark_line(strokeWidth=2.5), height=320)
 
 
 def _shares(frame: pd.DataFrame, label: str, ends: dict[str, str], axis: str, form: str) -> Chart:

@@ -23,6 +23,7 @@ from .parts import (
     either,
     family,
     interval_dots,
+    layered,
     model_colour,
     rule,
     tooltips,
@@ -39,17 +40,16 @@ def drawn_parameters(table: pd.DataFrame) -> list[str]:
 
 def parameter_chart(table: pd.DataFrame, name: str, title: str = "") -> Chart:
     """One parameter of every item, with intervals if the table has them."""
-    interval = (f"{name}_low", f"{name}_high") if f"{name}_low" in table else None
+    interval = [end for end in (f"{name}_low", f"{name}_high") if end in table]
     labels = [column for column in ("item", "option", "key", "category") if column in table]
-    rows = table[[*labels, name, *(interval or ())]]
+    rows = table[[*labels, name, *interval]]
     if "option" not in rows and name in ("slope", "location"):
         rows = rows.drop_duplicates("item").drop(columns="category", errors="ignore")
     if interval:
         # One vast interval would flatten the rest, so it stops short. The table has its ends.
         reach = max(np.ptp(rows[name].dropna()), 3 * (rows[interval[1]] - rows[name]).median())
-        ends = rows[list(interval)].clip(rows[name].min() - reach, rows[name].max() + reach)
-        rows, interval = rows.assign(bar_from=ends.iloc[:, 0], bar_to=ends.iloc[:, 1]), _BAR
-        rows = rows.drop(columns=ends.columns)
+        ends = rows[interval].clip(rows[name].min() - reach, rows[name].max() + reach)
+        rows = rows.drop(columns=interval).assign(bar_from=ends.iloc[:, 0], bar_to=ends.iloc[:, 1])
     colours = None
     if "key" in rows:
         rows = rows.assign(key=rows["key"].map({True: "Key", False: "Wrong option"}))
@@ -63,9 +63,7 @@ def parameter_chart(table: pd.DataFrame, name: str, title: str = "") -> Chart:
     if rows["item"].nunique() > MOST_ROWS:
         return _ranked(rows.dropna(subset=name), name, title)
     reference = 0 if name == "slope" else None
-    chart = dots(
-        rows, "item", name, title=title, interval=interval, colour=colours, reference=reference
-    )
+    chart = dots(rows, "item", name, title, colours, interval=_BAR, reference=reference)
     # An item with no value keeps its row, so that charts side by side stay level.
     chart.layer[-1].encoding.y["scale"] = alt.Scale(domain=list(rows["item"].unique()))
     return chart
@@ -95,7 +93,7 @@ def curve_chart(
     x = _theta_axis(trait)
     y = alt.Y("value:Q", title=title, scale=alt.Scale(zero=False, nice=False, padding=10))
     bars, seen = interval_dots(points, x, y, colours if categories else alt.value(theme.MUTED))
-    return alt.layer(bars, _dashes(lines, fit.model).encode(x, y, colours), seen, height=height)
+    return layered(bars, _dashes(lines, fit.model).encode(x, y, colours), seen, height=height)
 
 
 def information_chart(
@@ -118,7 +116,7 @@ def information_chart(
             )
         )
     y = alt.Y("information:Q", title="Test information")
-    return alt.layer(*layers, *_test_lines(information, other, x, y, legend=not layers), height=340)
+    return layered(*layers, *_test_lines(information, other, x, y, legend=not layers), height=340)
 
 
 def sem_chart(information: core.Information, other: core.Information | None, trait: str) -> Chart:
@@ -138,8 +136,8 @@ def sem_chart(information: core.Information, other: core.Information | None, tra
             tooltip=tooltips(people, 2),
         )
     )
-    lines = alt.layer(*_test_lines(information, other, x, y.axis(orient="left")))
-    return alt.layer(bars, lines, height=340).resolve_scale(y="independent")
+    lines = layered(*_test_lines(information, other, x, y.axis(orient="left")))
+    return layered(bars, lines, height=340).resolve_scale(y="independent")
 
 
 def item_information_chart(
@@ -158,19 +156,16 @@ def conversion_chart(fit: core.Fit, scores: pd.DataFrame, trait: str) -> Chart:
     axis = alt.Axis(tickMinStep=1, tickCount=10, grid=False)
     x = alt.X("score:Q", title="Sum score", scale=alt.Scale(zero=False, nice=False), axis=axis)
     y = alt.Y("theta:Q", title=f"{trait}, with its 95% band")
-    return alt.layer(rule(y=0), *banded_line(band, x, y, alt.value(fit.traits.colour)), height=400)
+    return layered(rule(y=0), *banded_line(band, x, y, alt.value(fit.traits.colour)), height=400)
 
 
 def criteria_chart(table: pd.DataFrame, criterion: str) -> Chart:
     rows = table[["model", "outcome", criterion, f"{criterion}_excess"]]
-    return dots(
-        rows.assign(name=rows["model"].map(theme.MODEL_NAMES)),
-        "name",
-        f"{criterion}_excess",
-        title=f"{criterion.upper()} above the best (lower is better)",
-        colour=model_colour(rows["model"], legend=False),
-        reference=0,
-    ).properties(height=alt.Step(32))
+    rows = rows.assign(name=rows["model"].map(theme.MODEL_NAMES))
+    title = f"{criterion.upper()} above the best (lower is better)"
+    colours = model_colour(rows["model"], legend=False)
+    chart = dots(rows, "name", f"{criterion}_excess", title, colours, reference=0)
+    return chart.properties(height=alt.Step(32))
 
 
 def _theta_axis(title: str) -> alt.X:
@@ -205,9 +200,8 @@ def _dashes(lines: pd.DataFrame, model: str) -> alt.Chart:
     """Lines that are solid for this model and dashed for any other."""
     dash = either("datum.overlaid", [6, 4], [1, 0])
     chart = alt.Chart(lines.assign(overlaid=lines["model"] != model))
-    return chart.mark_line(strokeWidth=2.5, clip=True).encode(
-        strokeDash=dash, detail=alt.Detail("model:N")
-    )
+    lined = chart.mark_line(strokeWidth=2.5, clip=True)
+    return lined.encode(strokeDash=dash, detail=alt.Detail("model:N"))
 
 
 def _ranked(rows: pd.DataFrame, name: str, title: str) -> Chart:
@@ -217,7 +211,5 @@ def _ranked(rows: pd.DataFrame, name: str, title: str) -> Chart:
     x = alt.X("rank:Q", title="Estimates in rising order", scale=alt.Scale(nice=False, padding=8))
     y = alt.Y(f"{name}:Q", title=title, scale=alt.Scale(zero=False))
     bars, points = interval_dots(rows, x, y, size=25)
-    layers = (
-        [bars.encode(y=alt.Y(f"{_BAR[0]}:Q"), y2=alt.Y2(f"{_BAR[1]}:Q"))] if _BAR[0] in rows else []
-    )
-    return alt.layer(*layers, points, height=320)
+    bars = bars.encode(y=alt.Y("bar_from:Q"), y2=alt.Y2("bar_to:Q"))
+    return layered(*[bars] * ("bar_from" in rows), points, height=320)

@@ -55,7 +55,7 @@ def missing_chart(result: core.Missingness) -> Chart:
     if len(result.items) > MOST_ITEMS:
         return _spread(percents, np.ones(len(percents)), "Missing (%)", "items")
     frame = result.items[["item", "answered", "missing"]].assign(percent=percents)
-    return dots(frame, "item", "percent", title="Missing (%)", reference=0, label_title="Item")
+    return dots(frame, "item", "percent", "Missing (%)", reference=0, label_title="Item")
 
 
 def answered_chart(result: core.Missingness) -> Chart:

@@ -13,10 +13,12 @@ from .. import theme
 Chart = alt.TopLevelMixin
 
 LEGEND = alt.Legend(orient="top", symbolOpacity=1, labelLimit=200)
-
+WIDE_LEGEND = alt.Legend(orient="top", symbolOpacity=1, labelLimit=300)
 PEOPLE = alt.Size("people:Q", scale=alt.Scale(range=[12, 260]), legend=None)
+DASHED: Any = {"color": theme.MUTED, "strokeDash": [4, 3]}
 MOST_ROWS = 60
 
+_ONE_ROW = pd.DataFrame({"line": [0]})
 _ROW_HEIGHT = 22
 _FEW_ROWS = 12
 _TALLEST = 2400
@@ -25,6 +27,29 @@ _TALLEST = 2400
 # chart's time. The tests validate whole charts. Give channels as alt.X("a:Q") and the like, since
 # Altair indexes its whole schema anew for each that is given as text.
 alt.utils.schemapi.disable_debug_mode()
+
+
+class _Layers(alt.LayerChart):
+    """Altair's own copies each layer whole two or three times, whenever it is made, changed or
+    written out, to lift their data, heights and selections. That is half of a chart's time."""
+
+    def __init__(self, **properties: Any) -> None:
+        alt.TopLevelLayerSpec.__init__(self, **properties)
+
+
+def layered(*layers: Any, height: Any = alt.Undefined, pick: str = "") -> alt.LayerChart:
+    """With `pick`, a click on a mark of the last layer selects its value in that column."""
+    chart = _Layers(layer=list(layers), height=height)
+    if pick:
+        layers[-1].name, select = "picked", {"type": "point", "fields": [pick]}
+        chart.params = [alt.TopLevelSelectionParameter("pick", select, views=["picked"])]
+    return chart
+
+
+def row_axis(widest: int = 260) -> alt.Axis:
+    return alt.Axis(
+        labelLimit=widest, labelOverlap=True, labelFlush=False, grid=True, ticks=False, domain=False
+    )
 
 
 def rows_height(rows: int) -> alt.Step:
@@ -66,70 +91,53 @@ def either(test: str, if_true: Any, if_false: Any) -> Any:
 def diagonal(reach: list[float], x: alt.X, y: alt.Y) -> alt.Chart:
     """The dashed line on which x equals y."""
     line = pd.DataFrame({axis.shorthand.split(":")[0]: reach for axis in (x, y)})
-    return alt.Chart(line).mark_line(color=theme.MUTED, strokeDash=[4, 3]).encode(x=x, y=y)
+    return alt.Chart(line).mark_line(**DASHED).encode(x=x, y=y)
 
 
 def rule(*, x: float | None = None, y: float | None = None) -> alt.Chart:
     """A dashed reference line across the chart."""
     at: dict[str, Any] = {"x": alt.XDatum(x)} if y is None else {"y": alt.YDatum(y)}
-    line = alt.Chart(pd.DataFrame({"line": [0]}))
-    return line.mark_rule(color=theme.MUTED, strokeDash=[4, 3]).encode(**at)
+    return alt.Chart(_ONE_ROW).mark_rule(**DASHED).encode(**at)
 
 
 def tooltips(frame: pd.DataFrame, digits: int = 3) -> list[alt.Tooltip]:
     """A tooltip line for each column, with fractions rounded."""
-    return [
-        alt.Tooltip(
-            field=name, type="quantitative", format=f",.{digits}~f", title=name.replace("_", " ")
-        )
-        if dtype.kind in "fiu"
-        else alt.Tooltip(field=name, type="nominal", title=name.replace("_", " "))
-        for name, dtype in zip(frame.columns, frame.dtypes, strict=True)
-    ]
+    number: Any = {"type": "quantitative", "format": f",.{digits}~f"}
+    kinds = {c: number if t.kind in "fiu" else {"type": "nominal"} for c, t in frame.dtypes.items()}
+    return [alt.Tooltip(field=c, title=c.replace("_", " "), **kind) for c, kind in kinds.items()]
 
 
 def dots(
     frame: pd.DataFrame,
     label: str,
     value: str,
-    *,
     title: str,
-    interval: tuple[str, str] | None = None,
     colour: alt.Color | None = None,
+    *,
+    interval: Sequence[str] = ("low", "high"),
     reference: float | None = None,
     label_title: str | None = None,
     pick: bool = False,
 ) -> alt.LayerChart:
-    """A dot for each row, in the frame's order, with a bar between the `interval` columns.
+    """A dot for each row, in the frame's order, with a bar if the frame has the `interval`.
 
     With `pick`, a click on a dot selects its label.
     """
-    axis = alt.Axis(
-        labelLimit=220, labelOverlap=True, labelFlush=False, grid=True, ticks=False, domain=False
-    )
     base = alt.Chart(frame).encode(
-        y=alt.Y(f"{label}:N", sort=None, title=label_title, axis=axis),
+        y=alt.Y(f"{label}:N", sort=None, title=label_title, axis=row_axis(220)),
         color=alt.ColorValue(theme.ACCENT) if colour is None else colour,
         tooltip=tooltips(frame),
     )
-    scale = alt.Scale(zero=False, padding=12)
     rows = frame[label].nunique()
-    # The foot of a long list is off the screen.
-    across: Any = {
-        "title": title,
-        "scale": scale,
-        "axis": alt.Axis(orient="top" if rows > _FEW_ROWS else "bottom"),
-    }
+    side = "top" if rows > _FEW_ROWS else "bottom"  # the foot of a long list is off the screen
+    x: Any = {"title": title, "scale": {"zero": False, "padding": 12}, "axis": {"orient": side}}
     layers = [] if reference is None else [rule(x=reference)]
-    if interval:
+    if interval[0] in frame:
         bars = base.mark_rule(strokeWidth=2, opacity=0.6)
-        layers.append(
-            bars.encode(x=alt.X(f"{interval[0]}:Q", **across), x2=alt.X2(f"{interval[1]}:Q"))
-        )
+        layers.append(bars.encode(x=alt.X(f"{interval[0]}:Q", **x), x2=alt.X2(f"{interval[1]}:Q")))
     points = base.mark_circle(size=70, opacity=1, cursor="pointer" if pick else "default")
-    points = points.encode(x=alt.X(f"{value}:Q", **across))
-    points = points.add_params(alt.selection_point("pick", fields=[label])) if pick else points
-    return alt.LayerChart(layer=[*layers, points], height=rows_height(rows))
+    layers.append(points.encode(x=alt.X(f"{value}:Q", **x)))
+    return layered(*layers, height=rows_height(rows), pick=label * pick)
 
 
 def paired_dots(
@@ -137,13 +145,10 @@ def paired_dots(
 ) -> alt.LayerChart:
     """Two columns of each row, joined by a bar. `names` gives each its name in the legend."""
     pairs = frame.rename(columns=names)
-    first, second = names.values()
-    long = pd.concat(pairs.assign(which=name, value=pairs[name]) for name in (first, second))
-    colours = colour("which", (first, second), (theme.MUTED, theme.ACCENT))
-    ends = (first, second)
-    chart = dots(
-        long, label, "value", title=title, interval=ends, colour=colours, reference=reference
-    )
+    ends = tuple(names.values())
+    long = pd.concat(pairs.assign(which=name, value=pairs[name]) for name in ends)
+    colours = colour("which", ends, (theme.MUTED, theme.ACCENT))
+    chart = dots(long, label, "value", title, colours, interval=ends, reference=reference)
     chart.layer[-2].encoding.color = alt.value(theme.MUTED)
     return chart
 
@@ -179,9 +184,9 @@ def family(lines: pd.DataFrame, x: alt.X, y: alt.Y, marked: Sequence[str], heigh
     lines = lines.astype({"item": "category"})
     grey = alt.Chart(lines).mark_line(color=theme.MUTED, opacity=0.3, strokeWidth=1.2)
     bold = alt.Chart(lines[lines["item"].isin(marked)]).mark_line(strokeWidth=2.8)
-    layers = [grey, bold.encode(color=colour("item", marked))]
-    named = (layer.encode(tooltip=["item:N"]) for layer in layers)
-    return alt.layer(*named, height=height).encode(x=x, y=y, detail=alt.Detail("item:N"))
+    tip = [alt.Tooltip("item:N")]
+    layers = grey.encode(tooltip=tip), bold.encode(color=colour("item", marked), tooltip=tip)
+    return layered(*layers, height=height).encode(x=x, y=y, detail=alt.Detail("item:N"))
 
 
 def histogram(frame: pd.DataFrame, height: str, title: str, at: str = "", width: float = 0) -> Any:
@@ -211,28 +216,24 @@ def heat_map(
     x: str,
     y: str,
     value: str,
-    *,
     title: str,
-    diverging: bool = False,
-    domain: Sequence[float] | None = None,
-    x_title: str | None = None,
-    y_title: str | None = None,
+    domain: tuple[float, float] | None = None,
+    titles: tuple[str | None, str | None] = (None, None),
 ) -> alt.Chart:
-    """A cell for each row, both axes in the frame's order. Diverging colours centre on zero."""
-    if diverging and domain is None:
+    """A cell for each row, both axes in the frame's order.
+
+    The colours diverge from zero, as far as the values reach, unless the `domain` starts there.
+    """
+    if domain is None:
         reach = float(frame[value].abs().fillna(0).to_numpy().max(initial=0)) or 1.0
         domain = (-reach, reach)
-    scale = alt.Scale(
-        range=list(theme.DIVERGING if diverging else theme.SEQUENTIAL),
-        domain=alt.Undefined if domain is None else list(domain),
-        interpolate="rgb",
-        clamp=True,
-    )
+    colours = list(theme.DIVERGING if domain[0] else theme.SEQUENTIAL)
+    scale = alt.Scale(range=colours, domain=list(domain), interpolate="rgb", clamp=True)
     axis = alt.Axis(labelLimit=120, labelOverlap=True, labelFlush=False, ticks=False, domain=False)
     cells = alt.Chart(frame, height=alt.Step(min(26, 560 / max(frame[y].nunique(), 1))))
     return cells.mark_rect().encode(
-        x=alt.X(f"{x}:N", sort=list(frame[x].drop_duplicates()), title=x_title, axis=axis),
-        y=alt.Y(f"{y}:N", sort=list(frame[y].drop_duplicates()), title=y_title, axis=axis),
+        x=alt.X(f"{x}:N", sort=list(frame[x].drop_duplicates()), title=titles[0], axis=axis),
+        y=alt.Y(f"{y}:N", sort=list(frame[y].drop_duplicates()), title=titles[1], axis=axis),
         color=alt.Color(f"{value}:Q", scale=scale, title=title),
         tooltip=tooltips(frame),
     )

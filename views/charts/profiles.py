@@ -7,7 +7,7 @@ import pandas as pd
 
 from ... import core
 from ..text import shorten
-from .parts import Chart, colour, tooltips
+from .parts import Chart, colour, layered, tooltips
 
 MOST_ROWS = 48
 _ON_BARS = "#111418"
@@ -51,4 +51,4 @@ def _divided_bars(skills: pd.DataFrame, options: Any, values: pd.Series, axis: s
         limit=alt.ExprRef(expr=f"{room} - 2"),
         opacity=alt.ExprRef(expr=f"{room} > 14 ? 1 : 0"),
     ).encode(x=alt.X("middle:Q", **along), text=alt.Text("option:N"))
-    return alt.LayerChart(layer=[bars, names], height=alt.Step(30))
+    return layered(bars, names, height=alt.Step(30))

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ... import core
 from .. import theme
-from ..wording.terms import TEST, Terms
+from ..wording.terms import Terms
 from .parts import (
     PEOPLE,
     Chart,
@@ -17,6 +17,7 @@ from .parts import (
     first_rows,
     heat_map,
     histogram,
+    layered,
     matrix_cells,
     paired_dots,
     rule,
@@ -35,7 +36,7 @@ def item_rest_chart(result: core.Reliability) -> Chart:
     """Item-rest correlations, lowest first; of a long test, only the lowest."""
     items = result.items[["item", "item_rest", "low", "high", "n"]].sort_values("item_rest")
     lowest, title = first_rows(items, "Item-rest correlation, with 95% interval", "lowest")
-    return dots(lowest, "item", "item_rest", title=title, interval=("low", "high"), reference=0)
+    return dots(lowest, "item", "item_rest", title, reference=0)
 
 
 def before_and_after(frame: pd.DataFrame) -> Chart:
@@ -62,7 +63,7 @@ def length_chart(result: core.Reliability) -> Chart:
     y = alt.Y("reliability:Q", title="Reliability", scale=alt.Scale(domain=[0, 1]))
     band, line, points = banded_line(result.by_length(), x, y, size=120)
     today = either(f"datum.items == {result.n_items}", 1, 0)
-    return alt.layer(band, line, points.encode(opacity=today), height=320)
+    return layered(band, line, points.encode(opacity=today), height=320)
 
 
 def scree_chart(scree: core.Scree) -> Chart:
@@ -80,22 +81,16 @@ def scree_chart(scree: core.Scree) -> Chart:
 
 def correlation_chart(result: core.Reliability) -> Chart:
     shown = result.correlations.iloc[:MOST_HEAT_MAP_ITEMS, :MOST_HEAT_MAP_ITEMS]
-    return heat_map(matrix_cells(shown, "r"), "column", "row", "r", title="r", diverging=True)
+    return heat_map(matrix_cells(shown, "r"), "column", "row", "r", "r")
 
 
-def halves_chart(halves: core.EasyAndHard, terms: Terms = TEST) -> Chart:
+def halves_chart(halves: core.EasyAndHard, terms: Terms) -> Chart:
     joint, means = halves.joint, halves.hard_given_easy
     reach = [joint[["easy", "hard"]].min(axis=None), joint[["easy", "hard"]].max(axis=None)]
     scale = alt.Scale(domain=reach, nice=False, padding=14)
-    x = alt.X(
-        "easy:Q", title=f"Score on the {terms.easy} half", scale=scale, axis=alt.Axis(tickCount=8)
-    )
+    x = alt.X("easy:Q", title=f"Score on the {terms.easy} half", scale=scale).axis(tickCount=8)
     y = alt.Y("hard:Q", title=f"Score on the {terms.hard} half (line: its mean)", scale=scale)
-    return alt.layer(
-        diagonal(reach, x, y),
-        alt.Chart(joint)
-        .mark_circle(color=theme.ACCENT, opacity=0.5)
-        .encode(x=x, y=y, size=PEOPLE, tooltip=tooltips(joint)),
-        alt.Chart(means).mark_line(color=theme.WARNING, strokeWidth=2.5).encode(x=x, y=y),
-        height=440,
-    )
+    points = alt.Chart(joint).mark_circle(color=theme.ACCENT, opacity=0.5)
+    points = points.encode(x, y, PEOPLE, tooltip=tooltips(joint))
+    line = alt.Chart(means).mark_line(color=theme.WARNING, strokeWidth=2.5).encode(x, y)
+    return layered(diagonal(reach, x, y), points, line, height=440)

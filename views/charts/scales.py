@@ -27,7 +27,7 @@ def scale_map(matrix: pd.DataFrame, described: core.ScaleDescription) -> Chart:
         y=alt.Y("first:N", scale=shared, bandPosition=0),
         y2=alt.Y2("last:N", bandPosition=1),
     )
-    colours = heat_map(cells, "other", "item", "r", title="r", diverging=True)
+    colours = heat_map(cells, "other", "item", "r", "r")
     return colours.properties(height=alt.Step(min(26, 420 / len(order)))) + frames
 
 
@@ -37,9 +37,7 @@ def loading_chart(loadings: pd.DataFrame) -> Chart:
     ranks = pd.DataFrame({"scale": sizes.to_numpy().argmax(1), "loading": sizes.max(axis=1)})
     rows = _clearest(ranks).sort_values(["scale", "loading"], ascending=[True, False])
     cells = _cells(loadings.loc[rows.index], "factor", "loading")
-    colours = heat_map(
-        cells, "factor", "item", "loading", title="Loading", diverging=True, domain=(-1.5, 1.5)
-    )
+    colours = heat_map(cells, "factor", "item", "loading", "Loading", (-1.5, 1.5))
     colours.encoding.color.legend = None  # pale, so that the figures can be read
     colours.height = alt.Step(18)
     colours.encoding.x.axis = alt.Axis(orient="top", labelAngle=0, ticks=False, domain=False)
@@ -58,7 +56,7 @@ def subscore_chart(described: core.ScaleDescription) -> Chart:
     palette = alt.Scale(range=[theme.ACCENT, theme.MUTED])
     colour = alt.Color("from:N", scale=palette, title="Predicted from", legend={"orient": "top"})
     title = "Share of the scale's true variance that is predicted (PRMSE)"
-    return dots(rows, "scale", "prmse", title=title, colour=colour)
+    return dots(rows, "scale", "prmse", title, colour)
 
 
 def _clearest(items: pd.DataFrame) -> pd.DataFrame:

@@ -6,9 +6,11 @@ import pandas as pd
 
 from ... import core
 from .. import theme
-from .parts import Chart, colour, dots, first_rows, rule, tooltips
+from .parts import Chart, colour, dots, first_rows, layered, rule, tooltips
 
 _MOST_BARS = 60
+_TITLES = {"percent": "Percent", "theta": "θ", "scaled": "Scaled score"}
+_TITLES["adjusted"] = "Adjusted mark"
 _RESULTS = {
     "Fails": theme.WARNING,
     "Fails (too close)": "#EBB088",
@@ -17,7 +19,7 @@ _RESULTS = {
 }
 
 
-def mark_chart(marks: core.ScaleMarks, mark: str = "mark") -> Chart:
+def mark_chart(marks: core.ScaleMarks, mark: str) -> Chart:
     """How many people have each mark, or each score where the cut or the design calls for it."""
     table, decisions = marks.table, marks.decisions
     column = "adjusted" if "adjusted" in table else "score"
@@ -29,12 +31,7 @@ def mark_chart(marks: core.ScaleMarks, mark: str = "mark") -> Chart:
         cut = round(cut * marks.highest / 100, 9)
     elif on == "percent":
         column = "percent"
-    title = {
-        "score": mark.capitalize(),
-        "adjusted": "Adjusted mark",
-        "theta": "θ",
-        "scaled": "Scaled score",
-    }
+    title = _TITLES.get(column, mark.capitalize())
     table = table[table[column].notna()]
     values = table[column].to_numpy(float)
     if column == "score" and marks.comparable and "percent" in table:  # a gap is not a zero
@@ -52,23 +49,19 @@ def mark_chart(marks: core.ScaleMarks, mark: str = "mark") -> Chart:
     bars = pd.DataFrame({"from": start, "result": result}).value_counts().sort_index()
     bars = bars.reset_index(name="people")
     bars = bars.assign(to=bars["from"] + width, top=bars.groupby("from")["people"].cumsum())
-    bars = bars.assign(
-        base=bars["top"] - bars["people"], result=np.array([*_RESULTS])[bars["result"]]
-    )
+    bars["base"], bars["result"] = bars["top"] - bars["people"], np.array([*_RESULTS])[bars.result]
     ticks = alt.Axis(grid=False, tickMinStep=1 if whole else alt.Undefined)
     drawn = alt.Chart(bars).mark_bar(stroke="gray", strokeOpacity=0.4, strokeWidth=0.5)
     used = {name: hue for name, hue in _RESULTS.items() if name in set(bars["result"])}
     layer = drawn.encode(
-        x=alt.X("from:Q", title=title.get(column, "Percent"), axis=ticks).scale(
-            zero=False, nice=False, padding=8
-        ),
+        x=alt.X("from:Q", title=title, axis=ticks).scale(zero=False, nice=False, padding=8),
         x2=alt.X2("to:Q"),
         y=alt.Y("top:Q", title="People", axis=alt.Axis(tickMinStep=1)),
         y2=alt.Y2("base:Q"),
         color=colour("result", used, list(used.values())) if decisions else alt.value(theme.ACCENT),
         tooltip=tooltips(bars[["people", *["result"] * bool(decisions)]]),
     )
-    return alt.layer(layer, *[rule(x=origin - 0.5 * whole)] * bool(decisions), height=300)
+    return layered(layer, *[rule(x=origin - 0.5 * whole)] * bool(decisions), height=300)
 
 
 def answer_chart(answers: pd.DataFrame) -> Chart:
@@ -80,13 +73,11 @@ def answer_chart(answers: pd.DataFrame) -> Chart:
         name=rows[facets].astype(str).agg(", ".join, axis=1),
         kind=np.where(rows["z"].abs() >= 2, "Surprising", "Scored"),
     )
-    x = alt.X("name:N", sort=list(frame["name"]), title=title).axis(
-        labelLimit=90, labelOverlap=True, labelAngle=-45
-    )
+    axis = alt.Axis(labelLimit=90, labelOverlap=True, labelAngle=-45)
+    x = alt.X("name:N", sort=list(frame["name"]), title=title, axis=axis)
     y = alt.Y("resp:Q", title="Score", scale=alt.Scale(zero=False, padding=10))
-    hues = colour(
-        "kind", ("Expected", "Scored", "Surprising"), (theme.MUTED, theme.ACCENT, theme.WARNING)
-    )
+    kinds = "Expected", "Scored", "Surprising"
+    hues = colour("kind", kinds, (theme.MUTED, theme.ACCENT, theme.WARNING))
     base = alt.Chart(frame).encode(x=x, tooltip=tooltips(frame.drop(columns="kind"), 2))
     expected = base.transform_calculate(kind="'Expected'")
     layers = [
@@ -94,15 +85,14 @@ def answer_chart(answers: pd.DataFrame) -> Chart:
         expected.mark_line(strokeWidth=2).encode(y=alt.Y("expected:Q"), color=hues),
         base.mark_circle(size=80, opacity=1).encode(y=y, color=hues),
     ]
-    return alt.layer(*layers, height=320)
+    return layered(*layers, height=320)
 
 
 def drift_chart(drift: pd.DataFrame) -> Chart:
-    rows, title = first_rows(
-        drift, "Change in the expected score, in % of its range", "largest", 25
-    )
+    title = "Change in the expected score, in % of its range"
+    rows, title = first_rows(drift, title, "largest", 25)
     frame = rows[["item", "p_holm"]].assign(
         change=100 * rows["shift"], kind=np.where(rows["drifted"], "Drifted", "Holds")
     )
     hues = colour("kind", ("Holds", "Drifted"), (theme.ACCENT, theme.WARNING))
-    return dots(frame, "item", "change", title=title, colour=hues, reference=0)
+    return dots(frame, "item", "change", title, hues, reference=0)

@@ -7,7 +7,7 @@ from ... import core
 from .. import theme
 from ..text import number
 from ..wording import simulations as wording
-from .parts import Chart, colour, diagonal, either, interval_dots, rule, tooltips
+from .parts import Chart, colour, diagonal, either, interval_dots, layered, rule, tooltips
 
 _PANELS = {"true": "True score", "one": "One measure", "mean": "Mean of the measures"}
 
@@ -33,7 +33,7 @@ def recipe_chart(grid: pd.DataFrame, run: pd.Series) -> Chart:
         size=either("datum.run == 'Yours'", 240, 60),
         tooltip=tooltips(runs),
     )
-    return alt.layer(diagonal([0, 1], x, y), points.mark_circle(opacity=0.85), height=400)
+    return layered(diagonal([0, 1], x, y), points.mark_circle(opacity=0.85), height=400)
 
 
 def attenuation_chart(result: core.Attenuation, score: str) -> Chart:
@@ -46,14 +46,10 @@ def attenuation_chart(result: core.Attenuation, score: str) -> Chart:
     points = pd.DataFrame({"covariate": people.covariate, "score": people[score]})
     ends = people.covariate.agg(["min", "max"])
     line = pd.DataFrame({"covariate": ends, "score": fit.intercept + fit.slope * ends})
-    return alt.layer(
-        alt.Chart(points)
-        .mark_circle(size=22, color=theme.ACCENT, opacity=0.5)
-        .encode(x=x, y=y, tooltip=tooltips(points)),
-        alt.Chart(line).mark_line(color=theme.WARNING, strokeWidth=2.5).encode(x=x, y=y),
-        height=280,
-        title=f"r = {number(fit.r)} ({number(fit.low)} to {number(fit.high)})",
-    )
+    cloud = alt.Chart(points).mark_circle(size=22, color=theme.ACCENT, opacity=0.5)
+    fitted = alt.Chart(line).mark_line(color=theme.WARNING, strokeWidth=2.5).encode(x, y)
+    chart = layered(cloud.encode(x, y, tooltip=tooltips(points)), fitted, height=280)
+    return chart.properties(title=f"r = {number(fit.r)} ({number(fit.low)} to {number(fit.high)})")
 
 
 def averaging_chart(result: core.Attenuation) -> Chart:
@@ -61,7 +57,5 @@ def averaging_chart(result: core.Attenuation) -> Chart:
     x = x.axis(labelAngle=0, labelOverlap=True)
     y = alt.Y("r:Q", title="Correlation with the covariate")
     bars, points = interval_dots(result.by_count, x, y, size=70)
-    line = (
-        alt.Chart(result.by_count).mark_line(color=theme.WARNING).encode(x=x, y=alt.Y("expected:Q"))
-    )
-    return alt.layer(bars, line, points, rule(y=result.correlations.r["true"]), height=260)
+    line = alt.Chart(result.by_count).mark_line(color=theme.WARNING).encode(x, alt.Y("expected:Q"))
+    return layered(bars, line, points, rule(y=result.correlations.r["true"]), height=260)

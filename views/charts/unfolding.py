@@ -15,22 +15,13 @@ def squares_chart(screen: core.PeakScreen) -> Chart:
     shown = rows.assign(curve=fits.peaked.map(names))
     colours = colour("curve", names.values(), (theme.WARNING, theme.ACCENT))
     title = "Squared term, with 95% interval"
-    return dots(
-        shown, "item", "square", title=title, interval=("low", "high"), colour=colours, reference=0
-    )
+    return dots(shown, "item", "square", title, colours, reference=0)
 
 
 def adjacency_chart(result: core.Mudfold) -> Chart:
-    return heat_map(
-        matrix_cells(result.adjacency, "share"),
-        "column",
-        "row",
-        "share",
-        title="Share",
-        domain=(0, 1),
-        x_title="Among those who endorse",
-        y_title="The share who also endorse",
-    )
+    cells = matrix_cells(result.adjacency, "share")
+    titles = "Among those who endorse", "The share who also endorse"
+    return heat_map(cells, "column", "row", "share", "Share", (0, 1), titles=titles)
 
 
 def position_chart(result: core.Mudfold) -> Chart:
@@ -53,6 +44,4 @@ def gain_chart(comparison: core.Comparison) -> Chart:
     colours = model_colour(comparison.models, legend=False)
     shown["model"] = shown.imv.gt(0).map(dict(zip((False, True), comparison.models, strict=True)))
     title = "IMV: left favours the rising model, right the unfolding one"
-    return dots(
-        shown, "item", "imv", title=title, interval=("low", "high"), colour=colours, reference=0
-    )
+    return dots(shown, "item", "imv", title, colours, reference=0)

@@ -1,11 +1,13 @@
 """What a high score means, and why a total may mean little."""
 
 from collections.abc import Sequence
+from heapq import nlargest, nsmallest
 
+import numpy as np
 import pandas as pd
 
 from ... import core
-from ...core.prepare.columns import as_text
+from ...core.prepare.columns import label_text
 from ..blocks import Link
 from ..text import agreeing, named, shorten
 
@@ -68,19 +70,22 @@ def high_score(r: core.Responses, total: core.Total, slopes: pd.Series | None) -
         return ""
     opening = "A high θ" if slopes is not None and total.key.reverse else "A high score"
     if slopes is None:
-        items = total.key.items.set_index("item")
-        slopes = items["after"].fillna(0).clip(0) * items["verdict"].map({"reverse": -1}).fillna(1)
+        items = total.key.items
+        sides = np.where(items["verdict"] == "reverse", -1, 1)
+        slopes = pd.Series(np.fmax(items["after"].to_numpy(), 0) * sides, items["item"])
         opening = "Once keyed, a high score" if total.key.reverse else opening
-    slopes = slopes.mask(as_text(slopes.index).isin([*r.reversed]), -slopes)
-    high, low = (side[side > 0].nlargest(3).index for side in (slopes, -slopes))
-    if not len(high) + len(low):
+    signed = {item: -x if label_text(item) in r.reversed else x for item, x in slopes.items()}
+    high = nlargest(3, [item for item in signed if signed[item] > 0], signed.__getitem__)
+    low = nsmallest(3, [item for item in signed if signed[item] < 0], signed.__getitem__)
+    if not high + low:
         return ""
-    if not len(low) and r.values.tolist() == [0, 1]:
+    if not low and r.values.tolist() == [0, 1]:
         return f"{opening} means more items scored 1."
-    if not len(low) and r.values[0] == 0 and r.ends["high"].median() == 1:
+    if not low and r.values[0] == 0 and r.ends["high"].median() == 1:
         return f"{opening} means more points."
-    if not len(low):
-        above_all = f", above all to {named(high)}" * (len(high) > 2 and slopes.nunique() > 1)
+    if not low:
+        differ = len(high) > 2 and len({*signed.values()}) > 1
+        above_all = f", above all to {named(high)}" * differ
         return f"{opening} means high responses{above_all}."
-    ends = f"high responses to {named(high)}, and " * bool(len(high))
+    ends = f"high responses to {named(high)}, and " * bool(high)
     return f"{opening} means {ends}low responses to {named(low)}."
