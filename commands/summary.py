@@ -46,7 +46,8 @@ def run(args: argparse.Namespace) -> None:
     say(f"{name}\n{counted} ({r.kind}, {percent(r.density)} of cells answered)\n")
     with view.attempt():
         sections.draw("overview", view)
-        view.add(Steps((r if r.kind == "nominal" else view.compute(core.findings, r)).ledger))
+        key = None if r.kind == "nominal" else view.compute(core.judge_total, r).key
+        view.add(Steps((key or r).ledger))
     about = {"Notes from the IRW": " ".join(info.notes), "Cite": info.citation}
     about["Found via"] = info.via
     view.add(*(Finding(*line, status=None) for line in about.items() if line[1]))

@@ -36,17 +36,26 @@ class LabelCoder:
 
     def encode(self, rows: pa.Table) -> pa.Array:
         """The codes of this column's values in `rows`; -1 for a blank."""
+        column = rows[self.name]
+        if pa.types.is_dictionary(column.type):  # each of its labels need be looked up only once
+            cells = column.combine_chunks()
+            met = pc.dictionary_encode(cells.indices, null_encoding="encode")
+            codes = self._look_up(cells.dictionary.take(met.dictionary)).take(met.indices)
+        else:
+            codes = self._look_up(*column.chunks)
+        self._checksum.update(codes.to_numpy())
+        return codes
+
+    def _look_up(self, *chunks: pa.Array) -> pa.Array:
         # With the known labels in front, they keep their codes.
-        text = pa.chunked_array([self.labels, *rows[self.name].cast(pa.string()).chunks])
+        text = pa.chunked_array([self.labels, *(chunk.cast(pa.string()) for chunk in chunks)])
         # Among many labels a look-up misses the CPU's cache, and text misses twice as often.
         numeric = len(self.labels) > MANY_LABELS and _plain_integers(text)
         coded = pc.dictionary_encode(text.cast(pa.int64()) if numeric else text)
         codes = pa.concat_arrays([chunk.indices for chunk in coded.chunks])[len(self.labels) :]
         self.has_blanks |= codes.null_count > 0
-        codes = codes.fill_null(-1)
         self.labels = coded.chunks[-1].dictionary.cast(pa.string())
-        self._checksum.update(codes.to_numpy())
-        return codes
+        return codes.fill_null(-1)
 
     def digest(self) -> bytes:
         """Of the labels and every code so far."""
@@ -69,7 +78,7 @@ def open_source(source: Source) -> pa.RecordBatchReader:
         )
     _check_columns(list(source) if isinstance(source, pd.DataFrame) else source.schema.names)
     if isinstance(source, pd.DataFrame):
-        source = pa.Table.from_pandas(source, preserve_index=False)
+        source = pa.Table.from_pandas(source, preserve_index=False, nthreads=1)
     return source.to_reader() if isinstance(source, pa.Table) else source
 
 

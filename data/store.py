@@ -177,8 +177,9 @@ def info(path: Path) -> TableInfo:
     if about := _described.get(identity := _identity(path)):
         return about
     with connect(path) as connection:
-        about = _about(connection)
-        if about.origin == "upload" and json.loads(_record(connection))["format"] == 1:
+        [(record,)] = connection.sql("SELECT record FROM about").fetchall()
+        about = files.decode(files.parse_record(record, FORMAT), TableInfo)
+        if about.origin == "upload" and json.loads(record)["format"] == 1:
             order = _column_order(connection, about)
             about = replace(about, item_order=order, choices=_owners_choices(path.parent))
     _described[identity] = about
@@ -201,9 +202,8 @@ def _identity(path: Path) -> tuple[Path, int, int]:
 
 def read(path: Path, *, rt: bool = False) -> pd.DataFrame:
     """A stored table as a long frame of Categoricals, a few bytes a row; and its `rt` if asked."""
-    frame: dict[str, Any] = {}
+    about, frame = info(path), dict[str, Any]()
     with connect(path) as connection:
-        about = _about(connection)
         for place, name in enumerate(_coded(about)):
             # In the order that core wants, so that it need not copy the rows to recode them.
             text = pd.Series(_read_labels(connection, place), dtype="str")
@@ -220,8 +220,9 @@ def read(path: Path, *, rt: bool = False) -> pd.DataFrame:
 
 def labels(path: Path, column: str) -> pa.ChunkedArray:
     """A column's distinct values, in order of appearance."""
+    place = _coded(info(path)).index(column)
     with connect(path) as connection:
-        return _read_labels(connection, _coded(_about(connection)).index(column))
+        return _read_labels(connection, place)
 
 
 def _coded(about: TableInfo) -> list[str]:
@@ -229,16 +230,9 @@ def _coded(about: TableInfo) -> list[str]:
 
 
 def _read_labels(connection: Connection, place: int) -> pa.ChunkedArray:
-    query = f"SELECT label FROM labels WHERE place = {place} ORDER BY code"
+    """By code: like the cells, they come back in the order that they were written."""
+    query = f"SELECT label FROM labels WHERE place = {place}"
     return connection.sql(query).to_arrow_table()["label"]
-
-
-def _record(connection: Connection) -> str:
-    return str(connection.sql("SELECT record FROM about").fetchall()[0][0])
-
-
-def _about(connection: Connection) -> TableInfo:
-    return files.decode(files.parse_record(_record(connection), FORMAT), TableInfo)
 
 
 def _owners_choices(folder: Path) -> Choices:

@@ -43,7 +43,8 @@ def read_head(path: Path, encoding: str = "utf-8") -> Head:
     with _open(path, encoding) as file:
         text = file.read(_HEAD_CHARACTERS).removeprefix("\ufeff")
     hint = re.match(r'"?sep=(.)"?\n', text)
-    heads = [Head(mark, _split(text, mark)) for mark in (hint[1] if hint else _SEPARATORS)]
+    lines = io.StringIO(text)
+    heads = [Head(mark, _split(lines, mark)) for mark in (hint[1] if hint else _SEPARATORS)]
     if text.strip() and not any(head.rows for head in heads):
         raise DataError(
             f"One of the first cells is longer than the limit of {csv.field_size_limit():,} "
@@ -109,8 +110,9 @@ def _open(path: Path, encoding: str) -> TextIO:
     return path.open(encoding=encoding, errors="replace")
 
 
-def _split(text: str, separator: str) -> list[list[str]]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def _split(lines: TextIO, separator: str) -> list[list[str]]:
+    lines.seek(0)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         return list(islice(reader, _HEAD_ROWS))
     except csv.Error:  # a field of over 128 KB: not this separator

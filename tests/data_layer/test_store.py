@@ -34,7 +34,9 @@ def test_a_csv_comes_back_as_the_text_it_held(tmp_path_factory, rows):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(coding, "ROWS_PER_STRETCH", 4)
         store.build(folder / "t.duckdb", folder / "t.csv", INFO)
+        coded = store.build(folder / "coded.duckdb", frame.astype("category"), INFO)
     assert as_lists(store.read(folder / "t.duckdb")) == as_lists(frame)
+    assert coded.digest == store.info(folder / "t.duckdb").digest
 
 
 @pytest.mark.parametrize("odd", ["9", "0", "007", "-1", "0x7", "7 ", "٧", "9" * 19, None])
@@ -191,7 +193,7 @@ def test_a_later_format_is_refused(home, tmp_path, monkeypatch):
         patch.setattr(store, "FORMAT", 3)
         store.build(tmp_path / "t.duckdb", TINY, INFO)
     with pytest.raises(core.DataError, match="format 3"):
-        store.read(tmp_path / "t.duckdb")
+        store.read((tmp_path / "t.duckdb").rename(tmp_path / "later.duckdb"))
 
 
 @pytest.mark.parametrize(
