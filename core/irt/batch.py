@@ -13,7 +13,7 @@ from .em import Control, Run, Update, em_together
 from .marginal import Expectation, MarginalModel
 from .parameters import Parameters
 from .population import OneFactor
-from .quadrature import Quadrature
+from .quadrature import Quadrature, SumsByRun
 
 _ENTRIES_AT_ONCE = 1 << 16  # of the runs' curves: with more, the cache matters more than overhead
 
@@ -66,13 +66,22 @@ class _Quadratures:
         self.each, self.blocks = each, each[0].blocks
         self.people = np.array([one.people for one in each])
         self._designs, self._unseen = [q.design for q in each], np.array([q.unseen for q in each])
+        self._sums: SumsByRun = {}
+        self._tried: Floats | float = np.nan
+
+    def turn_to(self, values: Floats) -> None:
+        """When one run must try a shorter step, the others' sums over people still hold."""
+        same, self._tried = (values == self._tried).all(1), values
+        self._sums = {run: sums for run, sums in self._sums.items() if same[run]}
 
     def expect(self, params: Floats, population: OneFactor) -> Expectation:
-        return self.each[0].expect_in(self._designs, self._unseen, params, population)
+        return self.each[0].expect_in(self._designs, self._unseen, params, population, self._sums)
 
 
 class _Runs(MarginalModel[OneFactor]):
     """Copies for fewer runs share the whole batch's `information` and dampings."""
+
+    integrator: _Quadratures
 
     def __init__(self, parameters: Parameters, starts: Sequence[Start]) -> None:
         self._quadratures = [start.quadrature for start in starts]
@@ -86,6 +95,10 @@ class _Runs(MarginalModel[OneFactor]):
         fewer.integrator = _Quadratures([self._quadratures[k] for k in runs])
         fewer._runs, fewer.people = runs, fewer.integrator.people
         return fewer
+
+    def e_step(self, values: Floats) -> tuple[Floats, Expectation]:
+        self.integrator.turn_to(values)
+        return super().e_step(values)
 
     def m_step(self, values: Floats, expected: Expectation) -> Update:
         self.damping = self._dampings[self._runs]

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from math import ceil
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from .blocks import ItemBlocks
 from .design import UNSEEN_COUNT, Design, Matrix
 from .marginal import Expectation
 from .population import OneFactor
+
+SumsByRun = dict[int, tuple[Any, ...]]
 
 REACH = 6.0
 MOST_POINTS = 401
@@ -148,7 +151,12 @@ class Quadrature:
         return self.expect_in([self.design], self.unseen, params, population)
 
     def expect_in(
-        self, designs: Sequence[Design], unseen: Mask, params: Floats, population: OneFactor
+        self,
+        designs: Sequence[Design],
+        unseen: Mask,
+        params: Floats,
+        population: OneFactor,
+        sums: SumsByRun | None = None,
     ) -> Expectation:
         """On this grid, for a batch with a run for each design."""
         blocks, grid = self.blocks, self.grid(population.sd)
@@ -158,7 +166,7 @@ class Quadrature:
         log_p = blocks.log_probabilities(scaled := params * scale, theta)
         held = grid.under(population)
         log_likelihood, counts, people = expected_counts(
-            designs, log_p, blocks.kin, held, self.dtype, self.progress
+            designs, log_p, blocks.kin, held, self.dtype, self.progress, sums
         )
         if unseen.any():
             counts[unseen] += UNSEEN_COUNT * grid.weights
@@ -208,25 +216,21 @@ def expected_counts(
     grid: Grid,
     dtype: type,
     progress: Progress = None,
+    sums: SumsByRun | None = None,
 ) -> tuple[PerRun, Floats, Floats]:
     """The log-likelihood; counts, items x categories x points, that are exact in every sum that
-    the M-step takes; and the people expected at each point. A batch has a design for each run."""
+    the M-step takes; and the people expected at each point. A batch has a design for each run.
+
+    `sums` has those runs' sums over people that still hold, and gains the others'.
+    """
     *batch, n_items, width, points = log_p.shape
     likelihoods = _Likelihoods(log_p.reshape(-1, n_items, width, points), kin, grid, dtype)
-    counts = np.zeros((len(designs), n_items * (kin[-1] + 1), points))
-    ability_sums = np.zeros((len(designs), n_items * width))
-    at_points, log_likelihood = np.zeros((len(designs), points)), np.zeros(len(designs))
-    nodes: Floats = grid.nodes.astype(dtype)
+    sums = {} if sums is None else sums
     for run, design in enumerate(designs):
-        for block in likelihoods.posteriors(run, design):
-            posterior = design.weighted(block.posterior, block.people)
-            log_likelihood[run] += block.log_likelihood
-            counts[run] += block.kin @ posterior.T
-            at_points[run] += posterior @ np.ones(posterior.shape[1], dtype)
-            if block.chosen is not None:
-                ability_sums[run] += block.chosen @ (nodes @ posterior)
-            if progress:
-                progress(0)
+        if run not in sums:
+            sums[run] = likelihoods.sums(run, design, progress)
+    in_order = (sums[run] for run in range(len(designs)))
+    log_likelihood, counts, at_points, ability_sums = map(np.array, zip(*in_order, strict=True))
     counts = counts.reshape(len(designs) * n_items, -1, points)
     if counts.shape[1] < width:
         totals = np.concatenate([design.weighted_totals for design in designs])
@@ -261,14 +265,32 @@ class _Likelihoods:
         for people in design.blocks():
             members, chosen = design.indicator(people, self.kin, self.dtype), None
             log = self.curves[run] @ members
-            terms = np.ones((2, log.shape[1]), self.dtype)
             if self.tilted:
                 chosen = design.indicator(people, None, self.dtype)
-            terms[0] = 0 if chosen is None else self.tilt[run].ravel() @ chosen
-            log += self.line[run] @ terms
+                terms = np.ones((2, log.shape[1]), self.dtype)
+                terms[0] = self.tilt[run].ravel() @ chosen
+                log += self.line[run] @ terms
+            else:
+                log += self.line[run, :, 1:]
             posterior, by_person = self.grid.posterior(log, people)
             part = design.total(by_person, people) + level * len(by_person) / design.n_persons
             yield Posteriors(people, posterior, part, members, chosen)
+
+    def sums(self, run: int, design: Design, progress: Progress) -> tuple[Any, ...]:
+        """The log-likelihood, each kin's counts, the people at each point, and each category's sum
+        of abilities."""
+        zero: Any = np.float64(0)  # it widens what is added to it
+        log_likelihood = counts = at_points = abilities = zero
+        for block in self.posteriors(run, design):
+            posterior = design.weighted(block.posterior, block.people)
+            log_likelihood += block.log_likelihood
+            counts += block.kin @ posterior.T
+            at_points += posterior @ np.ones(posterior.shape[1], self.dtype)
+            if block.chosen is not None:
+                abilities += block.chosen @ (self.line[run, :, 0] @ posterior)
+            if progress:
+                progress(0)
+        return log_likelihood, counts, at_points, abilities
 
 
 def _share_out(counts: Floats, kin: Ints, totals: Floats, sums: Floats, grid: Grid) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Floats, Mask
 from ..starts import StartStats
-from .base import Curves, difficulty, log_softmax, one_slope, threshold_rows
+from .base import Curves, difficulty, log_softmax, one_slope, over_categories, threshold_rows
 
 
 class IdealPoint(Curves):
@@ -73,7 +73,7 @@ class GradedUnfolding(Curves):
         reach = self._reach(present)
         by_z = reach * np.tanh(reach * (params[:, :1] * theta + params[:, 1:2])[:, None])
         by = np.empty((*params.shape, *p.shape[1:]))
-        by[:, 1] = by_z - (by_z * p).sum(1, keepdims=True)
+        by[:, 1] = by_z - over_categories(by_z * p)
         by[:, 0] = by[:, 1] * theta
         by[:, 2:] = self.levels[..., None] - (self.levels @ p)[:, :, None]
         return by
