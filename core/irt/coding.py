@@ -110,7 +110,7 @@ def _code_scales(r: Responses) -> Coding:
     used = r.categories
     own = [tuple(codes.tolist()) for codes in np.split(used.code, used.starts[1:-1])]
     alike = len(set(own)) == 1
-    ends = [()] * r.n_items if alike else list(r.ends.loc[r.items].itertuples(index=False))
+    ends = [()] * r.n_items if alike else [*map(tuple, r.ends.to_numpy().tolist())]
     counts = Counter(zip(ends, own, strict=True))
     common = sorted(counts, key=lambda key: (-len(key[1]), -counts[key], key))
     widest = {

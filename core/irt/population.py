@@ -18,6 +18,8 @@ from .blocks import ItemBlocks
 from .em import Update
 from .parameters import SLOPE_SD, Parameters
 
+_LEAST_INFORMATION = 1.4  # so that no step comes near twice its length
+
 
 @dataclass(frozen=True, eq=False)
 class ItemStep:
@@ -81,7 +83,7 @@ class OneFactor:
         mean, spread = mean.clip(-1, 1), variance.clip(0.25, 4) ** 0.5
         if not self.free:
             still = np.zeros((*mean.shape, 1))
-            target = blocks.rescale(params + items.step, mean, spread)
+            target = blocks.rescale(params + _lengthened(items, ways[0]), mean, spread)
             return items.step, target, Update(still, still, still + sd, still)
 
         # A free SD acts as a slope common to all items. Its Newton step allows for the way that
@@ -94,6 +96,16 @@ class OneFactor:
         step = items.step - change[..., None, None] * response
         update = np.array([stretch / sd, change, (sd + change) * spread, information])[..., None]
         return step, blocks.rescale(params + step, (sd + change) * mean, 1), Update(*update)
+
+
+def _lengthened(items: ItemStep, shift: Floats) -> Floats:
+    """EM takes abilities as known, so a rising curve's step in slope falls short by about the
+    reliability, I / (1 + I). The mean test information I is that about a `shift` of ability."""
+    if items.blocks.blocks[0].model.peaked:
+        return items.step
+    test = _dot(shift, np.matvec(items.information, shift)) / items.people
+    extra = items.blocks.slopes / np.maximum(test, _LEAST_INFORMATION)[..., None, None]
+    return items.step * (1 + extra)
 
 
 def _dot(first: Floats, second: Floats) -> PerRun:

@@ -39,7 +39,7 @@ def summarise(
     spread = theta.var(0, ddof=min(len(theta) - 1, 1))
     reliabilities = spread / (spread + np.mean(se**2, 0))
     flat = np.zeros(design.n_items, bool)
-    if isinstance(fitted, GridEstimate):
+    if isinstance(fitted, GridEstimate) and not family.common_slope:
         flat = flat_items(fitted, _rough_covariance(fitted, reliabilities[0]))
     return Fit(
         model=family.name,

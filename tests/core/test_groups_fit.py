@@ -135,11 +135,12 @@ def test_plausible_values_have_the_groups_spread_and_follow_the_seed():
     assert not drawn.equals(fit.plausible_values(60, seed=1))
 
 
-def test_a_group_with_no_spread_and_one_far_away_are_fitted():
-    rng, group = np.random.default_rng(1), np.arange(1800) % 3
+@pytest.mark.parametrize("seed", [1, 3, 5])
+def test_a_group_with_no_spread_and_one_far_away_are_fitted(seed):
+    rng, group = np.random.default_rng(seed), np.arange(1800) % 3
     theta = np.choose(group, [rng.normal(size=1800), 0.3, 3 + rng.normal(size=1800)])
     fit = core.fit(load(answers(rng, theta, 20, 4), cov_g=group), "graded", group="cov_g")
-    assert fit.converged
+    assert fit.converged and fit.steps < 60
     assert not fit.weak_priors
     assert list(fit.groups["mean"]) == pytest.approx([0, 0.3, 3], abs=0.2)
     assert list(fit.groups["sd"]) == pytest.approx([1, 0.1, 1], abs=0.12)

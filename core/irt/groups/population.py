@@ -190,7 +190,9 @@ class Groups(OneFactor):
         ways, measures = self._gauge()
         keep = np.eye(len(self.own)) - ways @ measures.T
         gradient = keep.T @ self.gradient(items.posteriors)
-        change = keep @ np.linalg.solve(information, gradient)
+        # The best step among those that hold no shift or stretch, by Lagrange multipliers.
+        free, pull = np.hsplit(np.linalg.solve(information, np.c_[gradient, measures]), [1])
+        change = (free - pull @ np.linalg.solve(measures.T @ pull, measures.T @ free))[:, 0]
         change *= self.room(change)
         update = Update(
             np.append(of_sd.gradient, gradient),
