@@ -41,7 +41,6 @@ from .comparison.rungs import RUNGS
 from .comparison.verdict import LARGE_GAIN, WORTHWHILE_GAIN, Verdict
 from .diagnostics.absolute_fit import AbsoluteFit, absolute_fit
 from .diagnostics.dif import Dif, dif
-from .diagnostics.groups import person_groupings
 from .diagnostics.information import Information, information_curves
 from .diagnostics.item_fit import ItemFit, item_fit
 from .diagnostics.observed import ObservedCurves, fitted_curves, observed_curves, score_correlation
@@ -54,6 +53,7 @@ from .errors import DataError, ItemLensError, Unsuitable
 from .groups.change import Change, change
 from .groups.effects import TreatmentEffect, treatment_effect
 from .groups.invariance import Invariance, invariance
+from .groups.two_groups import person_groupings
 from .irt.calibration import Calibration
 from .irt.calibration_file import read_calibration
 from .irt.fit import Fit, StandardErrors

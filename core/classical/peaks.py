@@ -23,7 +23,7 @@ SCREEN_LEVEL = 0.02
 
 @dataclass(frozen=True)
 class PeakScreen:
-    """Every item against the keyed score on the others. See ``turning_points`` for ``items``."""
+    """Every item against the keyed score on the others. See ``peak_tests`` for ``items``."""
 
     items: pd.DataFrame
     curves: ItemCurves
@@ -38,7 +38,7 @@ class PeakScreen:
 def screen_peaks(responses: Responses) -> PeakScreen:
     """Look for a peak in every item, against the keyed sum of the other items that can be keyed.
 
-    Complete cases only; ``turning_points`` gives the rule, here at the 2% level.
+    Complete cases only; ``peak_tests`` gives the rule, here at the 2% level.
     """
     cases, moments = complete_cases(responses), pairwise_moments(responses)
     direction = item_directions(moments)[0][moments.items.get_indexer(cases.items)]
@@ -50,10 +50,10 @@ def screen_peaks(responses: Responses) -> PeakScreen:
     anchors, reverse = np.flatnonzero(direction), np.flatnonzero(direction < 0)
     groups = MatchingScore.of(cases, anchors, reverse).groups()
     curves = ItemCurves(cases.n, groups, cases.ledger)
-    return PeakScreen(turning_points(groups, SCREEN_LEVEL), curves, cases.ledger)
+    return PeakScreen(peak_tests(groups, SCREEN_LEVEL), curves, cases.ledger)
 
 
-def turning_points(groups: ScoreGroups, level: float) -> pd.DataFrame:
+def peak_tests(groups: ScoreGroups, level: float) -> pd.DataFrame:
     """Regress each item on the score and its square, by logistic regression.
 
     A curve ``turns_over`` if the square's coefficient is negative and the ``peak`` lies among the

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Ints, Mask
-from ..diagnostics.groups import groups_of, person_groupings
 from ..errors import DataError, Unsuitable, listed
+from ..groups.two_groups import groups_of, person_groupings
 from ..irt.design import Design
 from ..irt.prediction import HeldOut, Prediction, Trained
 from ..responses import Responses

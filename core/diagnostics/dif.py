@@ -9,11 +9,11 @@ import scipy
 
 from ..arrays import Floats, Ints, Mask
 from ..errors import Unsuitable
+from ..groups.two_groups import FEWEST_PEOPLE, TABLE_LEVEL, fewest_anchors, two_groups
 from ..irt.fit import Fit
 from ..ledger import Ledger
 from ..significance import Z95, critical_z, holm
 from .cells import tabulate
-from .groups import FEWEST_PEOPLE, TABLE_LEVEL, fewest_anchors, two_groups
 from .mantel import common_log_odds, mantel_test
 from .scores import by_rank, category_ranks, category_values, mean_scores, person_sums, rises
 

@@ -96,6 +96,7 @@ def _likelihood_terms(fit: Fit, theta: Floats) -> Floats:
 
 
 def _standardise(*sums: Floats) -> Floats:
+    """lz = w / SD(w), lz* = (w - c r) / SD(w - c r) with c = cov(w, r) / var(r), and p."""
     w, r, ww, wr, rr, www, wwr, wrr, rrr = sums
     c = wr / np.maximum(rr, 1e-12)
     variance = ww - c * wr

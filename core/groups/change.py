@@ -9,7 +9,6 @@ import scipy
 
 from ..arrays import Floats, Ints, Mask, Progress, monotone, stage
 from ..blas import one_blas_thread
-from ..diagnostics.groups import TABLE_LEVEL
 from ..errors import DataError, Unsuitable, listed
 from ..irt.fit import Fit
 from ..irt.fitting import fit
@@ -35,15 +34,17 @@ from .effects import (
     COLUMNS,
     TREAT,
     arms_of,
+    attendance,
     check_clusters,
     check_constant,
     class_of,
     effect_tables,
+    items_given,
     noting_size,
     split_by,
 )
 from .item_shifts import FEWEST_ITEMS, SMALLEST_SHIFT, Shifts, outliers
-from .pair import ModelName, only_two
+from .two_groups import TABLE_LEVEL, ModelName, only_two
 
 MOST_WAVES = 8
 
@@ -105,7 +106,6 @@ def change(
             else "Change needs a wave column with two or more waves."
         )
     if treat == TREAT and treat not in r.person_covariates:
-        check_constant(r, treat)
         treat = None
     r, progress = _by_person(r, treat, weights, cluster), monotone(progress)
     if treat:
@@ -120,10 +120,8 @@ def change(
     r, table = pooled.responses, pooled.responses.person_covariates
     person, (wave, names) = levels_of(table["id"])[0], levels_of(table["wave"])
     each = table.iloc[np.unique(person, return_index=True)[1]]
-    people, row = (
-        people_of(each, treat, (), weights, cluster, len(names)),
-        person * len(names) + wave,
-    )
+    people = people_of(each, treat, (), weights, cluster, len(names))
+    row = person * len(names) + wave
     check_clusters(r, people, cluster)
     with one_blas_thread():
         fitted = over_waves(pooled, row, people, list(names), stage(progress, 1, 10, 4))
@@ -134,7 +132,7 @@ def change(
     if treat:
         tables = effect_tables(pooled, split, shifts, row, list(names))
 
-    came = fitted.quadrature.design.answered.reshape(z.shape) > 0
+    came = attendance(row, people)
     mean, spread = _pooled(fitted.population)
     sd = np.sqrt(spread.diagonal())
     together = came.T @ came.astype(float) >= FEWEST_PEOPLE
@@ -207,8 +205,7 @@ def _chosen_waves(r: Responses, wanted: Sequence[object] | None, treat: str | No
 
 def _check_linked(r: Responses) -> None:
     wave, names = levels_of(r.person_covariates["wave"])
-    given = np.zeros((len(names), r.n_items), bool)
-    given[np.repeat(wave.astype(np.int8), r.answered), r.item] = True
+    given = items_given(r, wave)
     part = scipy.sparse.csgraph.connected_components(given @ given.T)[1]
     if part.any():
         raise Unsuitable(
@@ -238,9 +235,8 @@ def _means(split: Split, came: Mask, names: pd.Index) -> dict[str, pd.DataFrame]
     (mean, sd), (se, _) = split.with_errors(standardised)
     n = np.eye(len(people.names), dtype=int)[people.group].T @ came
     paths = {"arm": np.repeat(people.names, len(names)), "wave": np.tile(names, len(n))}
-    paths |= {"n": n.ravel()} | means_columns(
-        mean[1:].ravel(), sd[1:].ravel(), se[1:].ravel(), people.df
-    )
+    by_arm = means_columns(mean[1:].ravel(), sd[1:].ravel(), se[1:].ravel(), people.df)
+    paths |= {"n": n.ravel()} | by_arm
     waves = {"wave": names, "n": n.sum(0)} | means_columns(mean[0], sd[0], se[0], people.df)
     return {"waves": pd.DataFrame(waves), "paths": pd.DataFrame(paths)}
 
@@ -271,10 +267,8 @@ def _dropout(
         left, stayed = theta[before & ~came[:, w + 1], w], theta[before & came[:, w + 1], w]
         gap = se = np.nan
         if min(len(left), len(stayed)) > 1:
-            gap, se = (
-                left.mean() - stayed.mean(),
-                np.sqrt(sum(x.var(ddof=1) / len(x) for x in (left, stayed))),
-            )
+            gap = left.mean() - stayed.mean()
+            se = np.sqrt(sum(x.var(ddof=1) / len(x) for x in (left, stayed)))
         rows.append((arms[number], names[w + 1], before.sum(), len(left), gap, se))
     table = pd.DataFrame(rows, columns=["arm", "wave", "n_before", "n_left", "gap", "gap_se"])
     table.insert(4, "share_left", table["n_left"] / table["n_before"])

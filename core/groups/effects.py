@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints, Progress, monotone, stage, sums_by
+from ..arrays import Floats, Ints, Mask, Progress, monotone, stage, sums_by
 from ..blas import one_blas_thread
-from ..diagnostics.groups import MOST_LEVELS, TABLE_LEVEL, TwoGroups, two_groups
 from ..errors import Unsuitable, listed
 from ..irt.fit import Fit
 from ..irt.groups.estimate import GroupEstimate
@@ -24,7 +23,7 @@ from ..prepare.columns import label_text
 from ..responses import Responses
 from ..significance import holm
 from .item_shifts import FEWEST_ITEMS, SMALLEST_SHIFT, Shifts, outliers, shrunk
-from .pair import ModelName, fit_two
+from .two_groups import MOST_LEVELS, TABLE_LEVEL, ModelName, TwoGroups, fit_two, two_groups
 
 TREAT = "treat"
 _CONTROL = re.compile(r"^(0|c|no|none|false)$|contr|ctrl|placebo|compar|wait|usual|untreat|sham")
@@ -106,11 +105,8 @@ def arms_of(r: Responses, treat: str, control: object, treated: object) -> TwoGr
 
 
 def check_constant(r: Responses, treat: str) -> None:
-    varies = sum(step.count for step in r.ledger if step.what.startswith("Treatment varies"))
-    varies, table = varies * (treat == TREAT), r.person_covariates
-    if not varies and "id" in table and treat in table:
-        varies = (table.groupby(table["id"], observed=True)[treat].nunique() > 1).sum()
-    if varies:
+    table = r.person_covariates
+    if {"id", treat} <= set(table) and table.groupby(table["id"])[treat].nunique().max() > 1:
         raise Unsuitable(
             f"{treat} varies within a person, so there is no treated arm to set against a control "
             "arm. Give each person one value (the arm they were assigned to), or leave it out."
@@ -145,12 +141,25 @@ def class_of(wave: Any, arm: Any, people: People) -> Any:
     return arm if people.waves == 1 else (wave > 0) * (1 + (wave - 1) * len(people.names) + arm)
 
 
+def attendance(row: Ints, people: People) -> Mask:
+    """People x waves: who has responses."""
+    rows = np.bincount(row, minlength=len(people.group) * people.waves)
+    return rows.reshape(-1, people.waves) > 0
+
+
+def items_given(r: Responses, wave: Ints) -> Mask:
+    """Waves x items, from the wave of each of the table's people."""
+    given = np.zeros((wave.max() + 1, r.n_items), bool)
+    given[np.repeat(wave.astype(np.int8), r.answered), r.item] = True
+    return given
+
+
 def effect_tables(
     fit: Fit, split: Split, shifts: Shifts | None, row: Ints, waves: Sequence[str | None]
 ) -> dict[str, pd.DataFrame]:
     """The fit's k-th person is row[k] = person x waves + wave of the split's design."""
     people = split.fitted.people
-    came = split.fitted.quadrature.design.answered.reshape(-1, len(waves)) > 0
+    came = attendance(row, people)
     adjusted = ((came & came[:, :1]).sum(0) >= FEWEST_PEOPLE) & (np.arange(len(waves)) > 0)
 
     def effect(at: Groups) -> Floats:
@@ -194,9 +203,7 @@ def effect_tables(
 def _sums(fit: Fit, row: Ints, shape: tuple[int, ...]) -> Floats:
     """People x waves: the sum score of those who answered every item given at that wave."""
     r, wave = fit.responses, row % shape[1]
-    given = np.zeros((shape[1], r.n_items), bool)
-    given[np.repeat(wave.astype(np.int8), r.answered), r.item] = True
-    sums = np.full(shape, np.nan)
+    given, sums = items_given(r, wave), np.full(shape, np.nan)
     sums.flat[row] = np.where(r.answered == given.sum(1)[wave], r.totals, np.nan)
     return sums
 
@@ -207,9 +214,8 @@ def _sum_effect(sums: Floats, people: People) -> tuple[float, float]:
     has = ~np.isnan(sums).any(1)
     y, arm, weight = sums[has, 0], people.group[has], people.weight(slice(None))[has]
     controls = weight * (arm == 0)
-    if np.bincount(arm[weight > 0], minlength=2).min() < FEWEST_PEOPLE or not np.ptp(
-        y[controls > 0]
-    ):
+    fewest = np.bincount(arm[weight > 0], minlength=2).min()
+    if fewest < FEWEST_PEOPLE or not np.ptp(y[controls > 0]):
         return np.nan, np.nan
     controls /= controls.sum()
     squares = (y - controls @ y) ** 2 / (1 - controls @ controls)

@@ -4,10 +4,10 @@ import numpy as np
 import scipy
 
 from ..arrays import Floats, Mask
-from ..diagnostics.groups import TABLE_LEVEL, fewest_anchors
 from ..irt.groups.maximum import Maximum
 from ..irt.groups.reported import with_interval
 from ..irt.groups.split import Split
+from .two_groups import TABLE_LEVEL, fewest_anchors
 
 SMALLEST_SHIFT = 0.2  # of ability's SD; a smaller one is never flagged
 FEWEST_ITEMS = 3
@@ -64,7 +64,9 @@ def shrunk(shifts: Floats, covariance: Floats, df: float) -> tuple[Floats, Float
     """Under true shifts that are normal about their mean: the best linear unbiased predictions,
     their SEs, the true shifts' SD by REML, and Cochran's p for an SD of zero.
 
-    The SEs allow for the SD's uncertainty, by averaging over its likelihood.
+    The SEs allow for the SD's uncertainty, by averaging over its likelihood. With independent
+    contrasts z = C shifts, of error variances v, and V the covariance, at a true SD t:
+        log L = -sum(log(v + t^2) + z^2 / (v + t^2)) / 2,    BLUP = shifts - V C' (z / (v + t^2)).
     """
     contrasts = scipy.linalg.helmert(len(shifts))
     noise, turn = np.linalg.eigh(contrasts @ covariance @ contrasts.T)

@@ -1,14 +1,14 @@
 """A row a person: the mark, the model's score with its interval, and the result at a cut score."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from ..arrays import Floats, Progress, stage
+from ..arrays import Floats, Mask, Progress, stage
 from ..diagnostics.residuals import ERRATIC_INFIT_Z, person_fit
 from ..diagnostics.score_table import opposed_items
 from ..diagnostics.scores import category_values
@@ -67,10 +67,10 @@ class MarkSheet:
 
 @dataclass(frozen=True, eq=False)
 class _Abilities:
-    """By position in `persons`. `belief` is the posterior mean and SD, whatever is reported."""
+    """By position in `persons`. `posterior` is the mean and SD, whatever is reported."""
 
     columns: pd.DataFrame
-    belief: Floats
+    posterior: Floats
     mean: float
     sd: float
     reliability: float
@@ -187,26 +187,19 @@ def _marked(
             raise Unsuitable("People took different items, so put the cut on the model's score.")
         if on == "theta":
             theta_cut = (cut - centre) / unit
-            passed = table["theta"] >= theta_cut
+            table["passed"] = table["theta"] >= theta_cut
         else:
-            mark = _as_mark(cut, on, total)
-            passed = (
-                table["percent"]
-                >= 100 * (mark - total.lowest) / (total.highest - total.lowest) - 1e-9
-            )
+            share = _as_share(cut, on, total)
+            table["passed"] = table["percent"] >= 100 * share - 1e-9
+            mark = total.lowest + share * (total.highest - total.lowest)
             theta_cut = _ability_at(mark, scale, table)
-        table["passed"] = passed
-        decisions = Decisions(cut, on, int(passed.sum()))
+        decisions = Decisions(cut, on, int(table["passed"].sum()))
         # Where ability's SD is estimated near zero, every interval collapses with it.
         collapsed = abilities and not scale.given and not abilities.reliability >= _LEAST_RELIABLE
         if abilities and not collapsed and not np.isnan(theta_cut):
-            sure = np.where(passed, table["low"] > theta_cut, table["high"] < theta_cut)
-            table["too_close"] = ~sure
-            above = scipy.special.ndtr((abilities.belief[0] - theta_cut) / abilities.belief[1])
-            accuracy = float(np.nanmean(np.where(passed, above, 1 - above)))
-            decisions = Decisions(
-                cut, on, decisions.n_passed, int((~sure).sum()), accuracy, theta_cut
-            )
+            table["too_close"], accuracy = _at_the_cut(table, abilities.posterior, theta_cut)
+            n_close = int(table["too_close"].sum())
+            decisions = replace(decisions, n_close=n_close, accuracy=accuracy, theta=theta_cut)
     if r.kind == "continuous" and not abilities:
         table = table.drop(columns=["out_of", "percent"])  # the ends of such a scale are unknown
     table.insert(0, "id", r.persons)
@@ -222,13 +215,13 @@ def _estimated(scale: ScaleModel, fitted: Fit, method: Method, progress: Progres
     r, n = scale.responses, fitted.n_persons
     misfits = person_fit(fitted, stage(progress, 1, 2)).persons["misfits"]
     columns = scores[["theta", "se"]][:n].assign(misfits=misfits)
-    belief = fitted.scores[["theta", "se"]][:n]
+    posterior = fitted.scores[["theta", "se"]][:n]
     if n < r.n_persons:
-        places, everyone = r.persons.get_indexer(fitted.responses.persons), range(r.n_persons)
-        columns, belief = (part.set_axis(places).reindex(everyone) for part in (columns, belief))
+        places, rows = r.persons.get_indexer(fitted.responses.persons), range(r.n_persons)
+        columns, posterior = (part.set_axis(places).reindex(rows) for part in (columns, posterior))
         columns["misfits"] = columns["misfits"].eq(True)
     sd = scale.given.sd if scale.given else fitted.sd
-    return _Abilities(columns, belief.to_numpy().T, 0.0, sd, fitted.marginal_reliability)
+    return _Abilities(columns, posterior.to_numpy().T, 0.0, sd, fitted.marginal_reliability)
 
 
 def _measured(r: Responses, result: Measures) -> _Abilities:
@@ -239,19 +232,24 @@ def _measured(r: Responses, result: Measures) -> _Abilities:
     )
     sd = max(np.nan_to_num(row["true_sd_real"]), 0.01)
     kept = sd**2 / (sd**2 + se**2)
-    belief = np.array([row["mean"] + kept * (theta - row["mean"]), se * np.sqrt(kept)])
+    posterior = np.array([row["mean"] + kept * (theta - row["mean"]), se * np.sqrt(kept)])
     spread = theta.std(ddof=0) or 1.0
-    return _Abilities(columns, belief, theta.mean(), spread, row["reliability_real"])
+    return _Abilities(columns, posterior, theta.mean(), spread, row["reliability_real"])
 
 
-def _as_mark(cut: float, on: CutOn, total: Sums) -> float:
-    low, high = (0, 100) if on == "percent" else (total.lowest, total.highest)
+def _as_share(cut: float, on: CutOn, total: Sums) -> float:
+    low, high, what = (0, 100, on) if on == "percent" else (total.lowest, total.highest, "mark")
     if not low <= cut <= high or low == high:
-        what = "percent" if on == "percent" else "mark"
-        raise DataError(
-            f"A cut of {cut:g} is outside the range of the {what}, {low:g} to {high:g}."
-        )
-    return total.lowest + (cut - low) / (high - low) * (total.highest - total.lowest)
+        span = f"{low:g} to {high:g}"
+        raise DataError(f"A cut of {cut:g} is outside the range of the {what}, {span}.")
+    return (cut - low) / (high - low)
+
+
+def _at_the_cut(table: pd.DataFrame, posterior: Floats, theta: float) -> tuple[Mask, float]:
+    """Whose interval reaches the other side, and the mean chance of being on the right one."""
+    sure = np.where(table["passed"], table["low"] > theta, table["high"] < theta)
+    above = scipy.special.ndtr((posterior[0] - theta) / posterior[1])
+    return ~sure, float(np.nanmean(np.where(table["passed"], above, 1 - above)))
 
 
 def _ability_at(mark: float, scale: ScaleModel, table: pd.DataFrame) -> float:

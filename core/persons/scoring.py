@@ -10,10 +10,11 @@ import pandas as pd
 from ..arrays import Progress, stage
 from ..diagnostics.scores import category_values
 from ..errors import DataError, ItemLensError, Unsuitable, listed
+from ..groups.two_groups import ModelName
 from ..irt.calibration import Calibration
 from ..irt.fit import Fit
 from ..irt.fitting import apply_calibration, fit
-from ..irt.registry import IRT_MODELS
+from ..irt.registry import IRT_MODELS, Model
 from ..irt.suitability import suitable_models
 from ..prepare.columns import as_text, label_text
 from ..rasch.many_facet import measures
@@ -33,15 +34,21 @@ def default_model(r: Responses) -> str:
     A common slope is not chosen where over a tenth of the items run against the rest. Peaked items
     get a peaked model.
     """
-    suits, total, used = suitable_models(r), judge_total(r), r.categories
-    usual = ["2pl", "rasch"] if r.kind == "binary" else ["graded", "pcm"]
-    fallback = usual[-1]
-    if suits and not (total.key and len(total.key.reverse) > r.n_items / 10):
-        people = np.median(np.add.reduceat(used.count, used.starts[:-1]))
-        usual = usual[::-1] if people < FEWEST_FOR_SLOPES[r.kind] else usual
-    if total.problem in ("peaked", "constant sum"):
+    suits, total = suitable_models(r), judge_total(r)
+    reads = "binary" if r.kind == "binary" else "ordered"
+    free, common = (min(_plain(reads, c), key=lambda m: m.lead).name for c in (False, True))
+    opposed = total.key and len(total.key.reverse) > r.n_items / 10
+    few = suits and np.median(r.categories.answered) < FEWEST_FOR_SLOPES[reads]
+    usual = [common, free] if few and not opposed else [free, common]
+    if total.keyless:
         usual = [name for name in suits if IRT_MODELS[name].peaked] + usual
-    return next((name for name in usual if name in suits), fallback)
+    return next((name for name in usual if name in suits), common)
+
+
+def _plain(reads: str, common_slope: bool) -> list[Model]:
+    """The models of such responses that have no guessing and no peak, the simplest first."""
+    alike = [m for m in IRT_MODELS.values() if m.reads == reads and m.common_slope == common_slope]
+    return sorted((m for m in alike if not (m.guessing or m.peaked)), key=lambda m: m.rank)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +113,7 @@ class Scoring:
 
 def scoring(
     r: Responses,
-    model: str | Mapping[Any, str] | None = None,
+    model: ModelName | None = None,
     *,
     scales: Mapping[str, Sequence[Any]] | None = None,
     calibration: Calibration | None = None,
@@ -142,38 +149,38 @@ def scoring(
     tables = {name: r.only(items) for name, items in scales.items()} or {"": r}
     models = {}
     for done, (name, table) in enumerate(tables.items()):
-        own = model
-        if isinstance(model, Mapping) and scales:
-            names = set(as_text(table.items))
-            own = {item: each for item, each in model.items() if label_text(item) in names}
-        part = stage(progress, done, len(tables))
+        own, part = _among(model, table) if scales else model, stage(progress, done, len(tables))
         if anchors:
             given = anchors.of_scale(name) if scales else anchors
             linked = fit(table, own or _like(given, table), anchors=given, progress=part)
             models[name] = ScaleModel(linked.table, linked, given=given)
+        elif reference:
+            models[name] = _on_reference(reference, table, own, part)
         else:
-            models[name] = (
-                _on(reference, table, own, part) if reference else _fitted(table, own, part)
-            )
+            models[name] = _fitted(table, own, part)
     return Scoring(r, models)
 
 
-def _on(
-    reference: Responses, r: Responses, model: str | Mapping[Any, str] | None, progress: Progress
+def _among(model: ModelName | None, r: Responses) -> ModelName | None:
+    """Of a model for each item, those of these items."""
+    if not isinstance(model, Mapping):
+        return model
+    names = set(as_text(r.items))
+    return {item: each for item, each in model.items() if label_text(item) in names}
+
+
+def _on_reference(
+    reference: Responses, r: Responses, model: ModelName | None, progress: Progress
 ) -> ScaleModel:
     """Anchored at the reference's items, and at its raters; or failing that, by itself."""
     shared, why = r.items[r.items.isin(reference.items)], "too few items are shared"
     try:
         if len(shared) >= min(_FEWEST_SHARED, r.n_items):
             base = reference if len(shared) == reference.n_items else reference.only(shared)
-            own = model
-            if isinstance(model, Mapping):
-                own = {item: each for item, each in model.items() if item in shared}
-            first = _fitted(base, own, stage(progress, 0, 2))
+            first = _fitted(base, _among(model, base), stage(progress, 0, 2))
             if first.fit:
-                return replace(
-                    _anchored(first.fit, r, model, stage(progress, 1, 2)), reference=base
-                )
+                linked = _anchored(first.fit, r, model, stage(progress, 1, 2))
+                return replace(linked, reference=base)
             why = "no model suits them"
     except ItemLensError as error:
         why = str(error).rstrip(".")
@@ -183,14 +190,14 @@ def _on(
 
 
 def _anchored(
-    first: Fit | Measures, r: Responses, model: str | Mapping[Any, str] | None, progress: Progress
+    first: Fit | Measures, r: Responses, model: ModelName | None, progress: Progress
 ) -> ScaleModel:
     if isinstance(first, Measures):
         assert r.ratings is not None
-        held: dict[str, pd.Series]
-        held = {f: first.facets[f]["measure"] for f in ("item", "rater") if f in first.facets}
         held = {
-            f: measure[measure.index.isin(r.ratings[f])].dropna() for f, measure in held.items()
+            facet: table["measure"][table.index.isin(r.ratings[facet])].dropna()
+            for facet, table in first.facets.items()
+            if facet in ("item", "rater")
         }
         return ScaleModel(r, measures(r, progress=progress, anchors=held))
     given = first.calibration
@@ -211,7 +218,7 @@ def _anchored(
     return ScaleModel(r, linked, given=given)
 
 
-def _fitted(r: Responses, model: str | Mapping[Any, str] | None, progress: Progress) -> ScaleModel:
+def _fitted(r: Responses, model: ModelName | None, progress: Progress) -> ScaleModel:
     if model:
         return ScaleModel(r, fit(r, model, progress=progress))
     try:
@@ -230,7 +237,7 @@ def _like(anchors: Calibration, r: Responses) -> dict[Any, str]:
     if usual.reads in ("options", "scales"):
         return dict.fromkeys(r.items, usual.name)
     narrow = models[~is_wide].mode().get(0, usual.name)
-    wide = models[is_wide].mode().get(0, "pcm" if usual.common_slope else "gpcm")
+    wide = models[is_wide].mode().get(0, _plain("ordered", usual.common_slope)[0].name)
     return dict(zip(r.items, np.where(r.categories.sizes > 2, wide, narrow).tolist(), strict=True))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ..arrays import Ints, Mask, distinct_rows, scramble
-from .columns import Coded, blocks_of_people, spoken
+from .columns import Coded, as_words, blocks_of_people
 
 # Columns that say when a row was recorded, from the coarsest.
 _OCCASIONS = (
@@ -20,12 +20,12 @@ _OCCASIONS = (
 
 def occasion_names(names: Iterable[str]) -> list[str]:
     """The columns that are named like occasions, from the coarsest."""
-    found = [n for kind in _OCCASIONS for n in sorted(names) if re.fullmatch(kind, spoken(n))]
+    found = [n for kind in _OCCASIONS for n in sorted(names) if re.fullmatch(kind, as_words(n))]
     return list(dict.fromkeys(found))
 
 
 def is_attempt(name: str) -> bool:
-    return bool(re.fullmatch(_OCCASIONS[0], spoken(name)))
+    return bool(re.fullmatch(_OCCASIONS[0], as_words(name)))
 
 
 def one_attempt(
@@ -52,9 +52,9 @@ def one_attempt(
         if times and not certain and len(example) == len(block) and said.all():
             continue  # each row has its own time, so the earliest can be picked item by item
         responses, whose = np.bincount(group, said), person.codes[example]
-        luck = scramble(*(column.hashes[column.codes[example]] for column in (person, *attempt)))
+        hashed = scramble(*(column.hashes[column.codes[example]] for column in (person, *attempt)))
         when = [_least(group, time[block], len(example)) for time in reversed(times)]
-        order = np.lexsort((luck, *(when or [-responses]), responses == 0, whose))
+        order = np.lexsort((hashed, *(when or [-responses]), responses == 0, whose))
         rank = np.argsort(order)[group]  # attempts are now numbered by person and then precedence
         opens = np.append(True, whose[1:] != whose[:-1])
         cell = distinct_rows(person.codes[block], item.codes[block])[0]

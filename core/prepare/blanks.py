@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import narrow, spans
 from ..ledger import Ledger
 from .columns import Coded
-from .repeats import Settled
+from .repeats import Deduplicated
 from .scoring import Scores
 from .selection import Selection
 
@@ -15,8 +15,8 @@ _SPARSEST = 0.25
 
 
 def fill_absent(
-    cells: Settled, scores: Scores, person: Coded, item: Coded, rows: Selection, *, rated: bool
-) -> tuple[Settled, Ledger]:
+    cells: Deduplicated, scores: Scores, person: Coded, item: Coded, rows: Selection, *, rated: bool
+) -> tuple[Deduplicated, Ledger]:
     """Score wrong each cell that has no row, unless the table shows that it was never given."""
     keep, asked, offered = rows.keep, rows.people, rows.items
     size = int(asked.sum()) * int(offered.sum())

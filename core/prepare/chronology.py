@@ -133,18 +133,18 @@ def _calendar(labels: pd.Index) -> tuple[Floats, bool] | None:
 
 def _worded(labels: pd.Index) -> tuple[Floats, bool] | None:
     """Phases of a study (baseline, post), spans (6 months), and counts (T2, second)."""
-    spoken = [_words(label) for label in labels]
-    numbers = [[float(n) for n in re.findall(_NUMBER, words)] for words in spoken]
+    phrases = [_words(label) for label in labels]
+    numbers = [[float(n) for n in re.findall(_NUMBER, words)] for words in phrases]
     if max(map(len, numbers)) > 2:
         return None  # a date
-    times = np.array([_phase_and_span(words) for words in spoken])
+    times = np.array([_phase_and_span(words) for words in phrases])
     unplaced = times[:, 0] == _UNPLACED
     if unplaced.all():
-        stems = {re.sub(_NUMBER, "#", words) for words in spoken}
+        stems = {re.sub(_NUMBER, "#", words) for words in phrases}
         counted = len(stems) == 1 and stems.pop().count("#") == 1
         return (times[:, 2], True) if counted else None
-    if all(numbers) and not any(re.search(rf"\d ({'|'.join(_DAYS)})\b", w) for w in spoken):
-        phases = [_phase_and_span(re.sub(_NUMBER, "", words))[0] for words in spoken]
+    if all(numbers) and not any(re.search(rf"\d ({'|'.join(_DAYS)})\b", w) for w in phrases):
+        phases = [_phase_and_span(re.sub(_NUMBER, "", words))[0] for words in phrases]
         if _UNPLACED not in phases:  # "Year 1 post" precedes "Year 2 pre"
             times = np.column_stack([[found[0] for found in numbers], phases])
     first = _ranks(times) == 0

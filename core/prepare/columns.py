@@ -36,7 +36,7 @@ def as_numbers(labels: pd.Index) -> Floats:
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def spoken(name: str) -> str:
+def as_words(name: str) -> str:
     """A heading as lower-case words: "StartDate" and "start_date" are "start date"."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower().strip()
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Ints, Mask, spans
-from .columns import Coded, as_numbers, spoken
+from .columns import Coded, as_numbers, as_words
 
 ITEM_PREFIXES = ("itemcov_", "item_family", "qmatrix")
 PREFIXES = ("cov_", *ITEM_PREFIXES)
@@ -46,7 +46,7 @@ def spread_over_blanks(person: Coded, column: Coded) -> Coded:
 
 
 def names_people(heading: str) -> bool:
-    return bool(_PERSONAL.fullmatch(spoken(heading).removeprefix("cov ")))
+    return bool(_PERSONAL.fullmatch(as_words(heading).removeprefix("cov ")))
 
 
 def is_personal(name: str, column: Coded, person: Coded) -> bool:

@@ -14,7 +14,7 @@ from .choices import Choices
 from .chronology import row_times
 from .columns import Coded, combine, encode, find, label_text, read_blanks
 from .covariates import ITEM_PREFIXES, covariates, names_people
-from .repeats import Settled, further_facet, repeats_ledger, settle, settle_attempts
+from .repeats import Deduplicated, deduplicate, further_facet, keep_one_attempt, repeats_ledger
 from .scoring import Scores, score
 from .selection import EVERY_WAVE, select, stack_waves
 from .times import read_times, usable
@@ -62,13 +62,13 @@ def prepare(frame: pd.DataFrame, choices: Choices, *, wide: bool = False) -> dic
     while True:
         columns = {name: column for name, column in columns.items() if name not in facets}
         keys = [person, item, *facets.values()]
-        first = settle(answered, keys, answers, columns, first_wanted)
+        first = deduplicate(answered, keys, answers, columns, first_wanted)
         guessing = facets and not (choices.facets and "rater" in facets)
         if not guessing or (name := further_facet(first, columns, responses)) is None:
             break
         facets[name] = columns[name].filled()
     whole = int(first.per_person.sum())
-    keep, cells = settle_attempts(
+    keep, cells = keep_one_attempt(
         keep, answered, scores.blank, keys, answers, columns, first_wanted, first
     )
     repeats = cells.repeats
@@ -84,7 +84,7 @@ def prepare(frame: pd.DataFrame, choices: Choices, *, wide: bool = False) -> dic
         answered[rows] = True
         times = [row_times(facets["wave"])[0]] if "wave" in facets else []
         answered = one_attempt(answered, answered, person, item, list(facets.values()), times)
-        cells = settle(answered, [person, item], answers, {}, wanted)
+        cells = deduplicate(answered, [person, item], answers, {}, wanted)
         further = len(ratings) - cells.per_person.sum()
         ledger = ledger.add(
             FURTHER_RATINGS,
@@ -138,7 +138,7 @@ def _scales(choices: Choices, item: Coded, used: Mask) -> dict[str, list[Any]] |
     return {name: list(items) for name, items in scales.items() if len(items)} or None
 
 
-def _cells(cells: Settled, scores: Scores, used: Mask) -> dict[str, Any]:
+def _cells(cells: Deduplicated, scores: Scores, used: Mask) -> dict[str, Any]:
     item, code, *option = cells.columns
     scored = tally(code, len(scores.values)) > 0
     return {

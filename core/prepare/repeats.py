@@ -27,7 +27,7 @@ class Repeats:
 
 
 @dataclass(frozen=True, eq=False)
-class Settled:
+class Deduplicated:
     """The wanted columns at the rows that stay, of which `per_person` are each person's."""
 
     columns: list[Ints]
@@ -37,14 +37,14 @@ class Settled:
     separating: dict[str, int]  # how many of the surplus rows each other column tells apart
 
 
-def settle(
+def deduplicate(
     keep: Mask,
     keys: Sequence[Coded],
     answers: Sequence[Ints],
     others: Mapping[str, Coded],
     wanted: Sequence[Ints],
     times: Sequence[Ints] = (),
-) -> Settled:
+) -> Deduplicated:
     """The `wanted` columns at one row for each combination of `keys` (person first), in order.
 
     The earliest by `times` wins. Equals are sorted by their `answers`, and then by the last wanted
@@ -76,10 +76,11 @@ def settle(
         filled += len(rows)
     apart = tuple(name for name, count in separating.items() if count == surplus > 0)
     repeats = Repeats(exact, surplus - exact, apart)
-    return Settled([part[:filled] for part in chosen], per_person, repeats, repeating, separating)
+    columns = [part[:filled] for part in chosen]
+    return Deduplicated(columns, per_person, repeats, repeating, separating)
 
 
-def settle_attempts(
+def keep_one_attempt(
     keep: Mask,
     answered: Mask,
     blank: Mask | None,
@@ -87,9 +88,9 @@ def settle_attempts(
     answers: Sequence[Ints],
     others: Mapping[str, Coded],
     wanted: Sequence[Ints],
-    first: Settled,
-) -> tuple[Mask, Settled]:
-    """`keep` without the rows of other attempts, and `first` settled again on what is left.
+    first: Deduplicated,
+) -> tuple[Mask, Deduplicated]:
+    """`keep` without the rows of other attempts, and `first` deduplicated again on what is left.
 
     `blank` marks those of the `answered` rows that are blanks scored wrong.
     """
@@ -109,11 +110,11 @@ def settle_attempts(
         keep = keep & ~rows | stay
     by = known[0] if known else name
     kept = f"{'The earliest' if known else 'One'} attempt" + f" by {by}" * (by != "attempt")
-    settled = settle(keep & answered, keys, answers, {}, wanted, times)
-    return keep, replace(settled, repeats=replace(first.repeats, kept=kept))
+    again = deduplicate(keep & answered, keys, answers, {}, wanted, times)
+    return keep, replace(again, repeats=replace(first.repeats, kept=kept))
 
 
-def further_facet(first: Settled, others: Mapping[str, Coded], responses: int) -> str | None:
+def further_facet(first: Deduplicated, others: Mapping[str, Coded], responses: int) -> str | None:
     """The column, such as a task, that tells apart most repeated ratings, if over a quarter."""
     most = min(_MOST_FACET_LEVELS, responses / _FEWEST_RATINGS_A_LEVEL)
     # A few rows entered twice are no reason to measure, say, the date of every rating.
@@ -151,8 +152,8 @@ def _pick(
     earliest = np.ones(len(rows), bool)
     for time in when:
         earliest &= time[order] == time[order][starts][number]
-    luck = scramble(*(key.hashes[key.codes[rows[starts]]] for key in keys))
-    place = luck % np.bincount(number[earliest]).astype(np.uint64)
+    hashed = scramble(*(key.hashes[key.codes[rows[starts]]] for key in keys))
+    place = hashed % np.bincount(number[earliest]).astype(np.uint64)
     return rows[order][starts + place.astype(np.intp)]
 
 

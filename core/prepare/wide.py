@@ -8,7 +8,7 @@ import pandas as pd
 from ..errors import DataError, listed
 from .choices import Choices
 from .chronology import row_times
-from .columns import encode, read_blanks, spoken
+from .columns import as_words, encode, read_blanks
 
 _NOT_ITEMS = ("id", "wave", "rater", "attempt", "date", "treat", "cluster_id")
 _LIKE_ID = re.compile(r"(.* )?id|index|unnamed \d+")
@@ -44,7 +44,7 @@ def _with_id(frame: pd.DataFrame, choices: Choices) -> pd.DataFrame:
     """
     within = [c for c in frame if c in ("wave", "rater", "attempt", *choices.facets)]
     named = {*_NOT_ITEMS, *within, choices.split_by, *dict(choices.where), *choices.drop}
-    free = {c: spoken(str(c)) for c in frame if c not in named and not str(c).startswith("cov_")}
+    free = {c: as_words(str(c)) for c in frame if c not in named and not str(c).startswith("cov_")}
     alike = [c for c, words in free.items() if _LIKE_ID.fullmatch(words)]
     ids = [c for c in alike if free[c] == "id" or not frame.duplicated([c, *within]).any()]
     if choices.items is None and (unclear := [c for c in alike if c not in ids]):

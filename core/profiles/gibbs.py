@@ -26,7 +26,7 @@ FEWEST_SWEEPS = 40
 WORK = 100_000_000  # responses x profiles x sweeps
 ENTRY_COST = 100  # drawing one entry of a table takes as long as reading this many responses
 PLENTY = 3_000  # responses an item for each profile; beyond that the tables are as good as known
-PULL = 100.0  # the line counts as this many people in a row between the master and the novice
+LINE_WEIGHT = 100.0  # people that the line counts as, in a row between the master and the novice
 VAGUE = 2.0  # an expert's count for the average option, at or under which it is only a guess
 TRUST = 0.5 ** np.arange(0, 7, 0.5)  # the experts' possible weights against an even guess
 # These three were set by simulation: see docs/methods/profiles.md.
@@ -43,7 +43,7 @@ class Line(NamedTuple):
     ends: np.ndarray  # (2, columns) the master's counts and the novice's
 
 
-def firmness(ends: np.ndarray, item: np.ndarray) -> np.ndarray:
+def prior_strength(ends: np.ndarray, item: np.ndarray) -> np.ndarray:
     """(2, columns): each expert profile's total over VAGUE for each of up to four options."""
     totals = sums_of_each(item, ends)
     relative: np.ndarray = totals / (VAGUE * np.minimum(np.bincount(item), 4))
@@ -65,7 +65,7 @@ def averaged_posterior(
     posterior, total = fit.posterior.T, np.zeros(fit.posterior.T.shape)
     ends, trusts = item_shares(line.ends, tables.item), []
     [aside] = random.spawn(1)  # so that trusted experts leave the other draws as they are
-    even = (line.ends > 0) / firmness(line.ends > 0, tables.item)
+    even = (line.ends > 0) / prior_strength(line.ends > 0, tables.item)
     offered = even + TRUST[:, None, None] * (line.ends - even)
     for sweep in range(sweeps):
         if progress:
@@ -75,12 +75,12 @@ def averaged_posterior(
         counts = tables.count(members)
         if sweep % 4 == 0 and _try_reversal(tables, counts, random):
             counts = counts[::-1]
-        bearing = _bearing(tables, counts, line.weight, ends)
+        effective = _effective_counts(tables, counts, line.weight, ends)
         if sweep % 4 == 0:
-            trusts.append(_draw_trust(offered, bearing, tables.item, aside))
+            trusts.append(_draw_trust(offered, effective, tables.item, aside))
             line = Line(line.weight, offered[trusts[-1], [0, 1]])
             tables.prior[:, :-1] = interpolate(line.weight, *line.ends)
-        drawn = random.standard_gamma(line.ends + bearing) + _TINY * (line.ends > 0)
+        drawn = random.standard_gamma(line.ends + effective) + _TINY * (line.ends > 0)
         ends = item_shares(drawn, tables.item)
         posterior = tables.posterior(_draw_table(tables, counts, line.weight, ends, random))[0]
         if sweep >= warm_up:
@@ -97,25 +97,25 @@ def _try_reversal(tables: Tables, counts: np.ndarray, random: np.random.Generato
     return gain > -random.standard_exponential()
 
 
-def _bearing(
+def _effective_counts(
     tables: Tables, counts: np.ndarray, weight: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:
     """(2, columns): the choices that bear on the master's and the novice's probabilities, `ends`.
 
-    A row between them is Dirichlet(prior + a), a = PULL (w master + (1 - w) novice). Of its c
-    choices of an option, about a log(1 + c / (prior + a)) bear on the two ends, as in a Chinese
+    A row between them is Dirichlet(prior + a), a = LINE_WEIGHT (w master + (1 - w) novice). Of its
+    c choices of an option, about a log(1 + c / (prior + a)) bear on the two ends, as in a Chinese
     restaurant process; all those of a row at an end do.
     """
     prior, pooled = tables.prior[:, :-1], (tables.updated(counts) - tables.prior)[:, :-1]
     sides = np.stack([weight, 1 - weight])  # (2, profiles, columns)
-    pulls = PULL * sides * ends[:, None]
-    passed_on = pulls * np.log1p(pooled / (prior + pulls.sum(axis=0) + _TINY))
+    pseudo = LINE_WEIGHT * sides * ends[:, None]
+    passed_on = pseudo * np.log1p(pooled / (prior + pseudo.sum(axis=0) + _TINY))
     each = np.where(sides.all(axis=0), passed_on, sides * pooled) * tables.once[:, :-1]
     return each.sum(axis=1)
 
 
 def _draw_trust(
-    offered: np.ndarray, bearing: np.ndarray, item: np.ndarray, random: np.random.Generator
+    offered: np.ndarray, effective: np.ndarray, item: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
     """Which `offered` counts the master and the novice get, by Dirichlet-multinomial evidence."""
 
@@ -124,8 +124,8 @@ def _draw_trust(
         return np.sum(log_gamma(start + steps + _TINY) - log_gamma(start + _TINY), axis=-1)
 
     firsts = np.flatnonzero(np.diff(item, prepend=-1))
-    totals = (np.add.reduceat(counts, firsts, axis=-1) for counts in (offered, bearing))
-    evidence = log_rising(offered, bearing) - log_rising(*totals)
+    totals = (np.add.reduceat(counts, firsts, axis=-1) for counts in (offered, effective))
+    evidence = log_rising(offered, effective) - log_rising(*totals)
     return np.argmax(evidence + random.gumbel(size=evidence.shape), axis=0)
 
 
@@ -138,7 +138,7 @@ def _draw_table(
 ) -> np.ndarray:
     """A table whose master and novice have the probabilities `ends`."""
     mixed, parameters = interpolate(weight, *ends), tables.updated(counts)
-    parameters[:, :-1] += PULL * mixed
+    parameters[:, :-1] += LINE_WEIGHT * mixed
     table = tables.draw(parameters, random)
     table[:, :-1] = np.where((weight > 0) & (weight < 1), table[:, :-1], mixed)
     return table
@@ -155,6 +155,7 @@ def tempered(
 
     A `prefilled` prior comes from the responses that it then scores. A vague or mistaken one is
     off in the same way on every item, and those errors add up. The three shares run from 0 to 1.
+    With n responses an item, p becomes p^t mean(p)^(1 - t), normalised, for t = n / (n + doubt).
     """
     off = max(GUESSED * vagueness, MISTAKEN * (1 - trust) * responses_an_item**0.5)
     doubt = TWICE_USED * prefilled + off * (1 - prefilled)

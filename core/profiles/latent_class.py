@@ -102,7 +102,8 @@ class Tables(Marginal):
         return self.prior + pooled * (self.prior > 0)
 
     def log_evidence(self, counts: np.ndarray) -> float:
-        """The log-probability of these counts under the prior, up to a constant."""
+        """The log-probability of these counts under the prior, up to a constant: with a the
+        updated parameters, the sum over rows of sum(log Gamma(a)) - log Gamma(sum(a))."""
         parameters, possible = self.updated(counts), self.prior > 0
         terms = scipy.special.gammaln(np.where(possible, parameters, 1))
         totals = _item_totals(parameters[:, :-1], self.item)

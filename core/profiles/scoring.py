@@ -18,7 +18,7 @@ from .dirichlet import (
     read_numbers,
     skill_profiles,
 )
-from .gibbs import Line, averaged_posterior, firmness, tempered
+from .gibbs import Line, averaged_posterior, prior_strength, tempered
 from .latent_class import LEVELS, Tables, fit_profiles, item_shares
 from .sheet import OptionIndicators, check_sheet, item_numbers
 
@@ -99,12 +99,12 @@ def score_profiles(
     ends = sheet[["master", "novice"]].to_numpy().T
     prior = interpolate(weight, *ends)
     fit = fit_profiles(Tables(indicators, item, prior, tied), progress=stage(progress, 0, 3))
-    firm = firmness(ends, item)
-    line = Line(weight, ends / np.minimum(firm, 1))
+    strength = prior_strength(ends, item)
+    line = Line(weight, ends / np.minimum(strength, 1))
     model = Tables(indicators, item, interpolate(weight, *line.ends), tied)
     posterior, trust = averaged_posterior(model, line, fit, seed, stage(progress, 1, 3, length=2))
     prefilled = 1.0 if profiles is None else chosen.share_prefilled(sheet)
-    vagueness = float(np.mean(1 / np.maximum(firm, 1)))
+    vagueness = float(np.mean(1 / np.maximum(strength, 1)))
     posterior = tempered(posterior, indicators.nnz / (item.max() + 1), prefilled, vagueness, trust)
 
     if not prior.all():

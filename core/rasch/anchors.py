@@ -18,7 +18,7 @@ _FURTHEST = 30.0  # logits
 def anchor_values(design: Design, anchors: Anchors) -> dict[str, np.ndarray]:
     """Per facet but persons: each element's anchor, or NaN. Absent elements are passed over."""
     values = {facet: np.full(len(design.labels[facet]), np.nan) for facet in design.elements}
-    if not isinstance(anchors, Mapping) or set(anchors) - values.keys():
+    if set(anchors) - values.keys():
         raise DataError(
             f"Anchors are given by facet, for {listed(values)}, as in {{'item': {{'q1': 0.5}}}}."
         )

@@ -14,6 +14,8 @@ from .estimation import FacetFit
 from .jml import score_probabilities, step_intercepts
 from .residuals import bias_table, rating_table, unexpected_ratings
 
+Sd = Literal["population", "sample"]
+
 
 @dataclass(frozen=True, eq=False)
 class Measures:
@@ -78,12 +80,10 @@ class Measures:
         place = position(self.facets["person"].index, person)
         return rating_table(self._fit, np.arange(*self._fit.design.starts[place : place + 2]))
 
-    def summary(self, extremes: bool = False, sd: str = "population") -> pd.DataFrame:
+    def summary(self, extremes: bool = False, sd: Sd = "population") -> pd.DataFrame:
         """A row per facet, with each statistic's Real and Model value side by side."""
         rows = self.separation.set_index("facet")
         rows = rows[(rows["extremes"] == extremes) & (rows["sd"] == sd)]
-        if rows.empty:
-            raise DataError(f'The SD is "population" or "sample", not "{sd}".')
         by_error = {error: rows[rows["error"] == error] for error in ("real", "model")}
         ranges = {
             f"{statistic}_{error}": table[statistic]

@@ -67,6 +67,8 @@ class WeightedCorrelations(NamedTuple):
     def fit(self, member: np.ndarray) -> Clusters:
         """Weighted least squares: loadings within each cluster, then the factors' correlations.
 
+        Item i's correlation with a factor is sum_j w_ij r_ij l_j / sum_j w_ij l_j^2,
+        and that of two factors sum_ij w_ij r_ij l_i l_j / sum_ij w_ij l_i^2 l_j^2.
         Most of a cluster's items load positively. Clusters are renumbered from 0, without gaps.
         """
         member = renumbered(member)

@@ -12,6 +12,7 @@ from ..classical.moments import pairwise_moments
 from ..errors import DataError, Unsuitable, listed
 from ..ledger import Ledger
 from ..prepare.choices import check_scales
+from ..prepare.columns import label_text
 from ..responses import Responses
 from ..significance import ratio, root
 from .factors import general_factor, most_factors
@@ -118,8 +119,8 @@ def describe_scales(
 
 def _items(responses: Responses, names: Iterable[str]) -> list[str]:
     """The table's own labels for some names, which may give a number as text."""
-    labels = {str(item): item for item in responses.items}
-    wanted = dict.fromkeys([names] if isinstance(names, str) else map(str, names))
+    labels = {label_text(item): item for item in responses.items}
+    wanted = dict.fromkeys(map(label_text, names))
     if unknown := [name for name in wanted if name not in labels]:
         raise DataError(f"This table has no item called {listed(unknown)}.")
     return [labels[name] for name in wanted]

@@ -55,7 +55,7 @@ def factor_analysis(
     matrix = moments.correlation
     if correlations == "polychoric":
         matrix = polychoric(responses).loc[items, items].to_numpy()
-    unrotated = minres(matrix, int(factors))
+    unrotated = minres(matrix, factors)
     loadings, between, _ = oblimin(unrotated)
     names = [f"F{number + 1}" for number in range(len(between))]
     return FactorAnalysis(

@@ -32,7 +32,7 @@ class Search:
     @cached_property
     def finest(self) -> Clusters | None:
         """The most clusters that a rotation gives, if there are two or more."""
-        member = _homes(self.spectrum)
+        member = _primary_factors(self.spectrum)
         return None if member is None else self.pairs.fit(member)
 
     def without_acquiescence(self, attenuation: np.ndarray) -> "Search":
@@ -40,7 +40,7 @@ class Search:
 
         The habit adds one constant to every correlation. With v the part of a plain sum that no
         cluster's factor explains, and C the common covariance, that is v' C v / (v' v)^2. Left in,
-        it is a factor that is home to no item, and pulls a scale's two wordings apart.
+        it is a factor on which no item loads most, and pulls a scale's two wordings apart.
         """
         if not self.finest:
             return self
@@ -94,7 +94,7 @@ class Search:
             block = np.ix_(rows, rows)
             if len(rows) < 2 * FEWEST_ITEMS:
                 continue
-            parts = _homes(spectrum_of(self.pearson[block], self.people[block]))
+            parts = _primary_factors(spectrum_of(self.pearson[block], self.people[block]))
             if parts is None:
                 continue
             member = clusters.member.copy()
@@ -106,17 +106,17 @@ class Search:
         return clusters
 
 
-def _homes(spectrum: Spectrum) -> np.ndarray | None:
-    """Each item's factor, in the rotation with the most factors that are home to three items."""
+def _primary_factors(spectrum: Spectrum) -> np.ndarray | None:
+    """Each item's factor, in the rotation with the most factors that lead in three items."""
     best, most = None, 2
     for factors in range(spectrum.major, 1, -1):
         if factors < most:
             break
         sizes = np.abs(oblimin(spectrum.axes[:, :factors], 1, 3e-3).loadings)
-        home = np.where(sizes.max(1) >= WEAKEST_LOADING, sizes.argmax(1), -1)
-        home = renumbered(home, FEWEST_ITEMS)
-        if home.max() + 1 >= most:
-            best, most = home, home.max() + 1
+        primary = np.where(sizes.max(1) >= WEAKEST_LOADING, sizes.argmax(1), -1)
+        primary = renumbered(primary, FEWEST_ITEMS)
+        if primary.max() + 1 >= most:
+            best, most = primary, primary.max() + 1
     return best
 
 
@@ -131,12 +131,12 @@ def _join(pairs: WeightedCorrelations, clusters: Clusters, closeness: np.ndarray
     return pairs.fit(np.where(clusters.member == second, first, clusters.member))
 
 
-def reassign(pairs: WeightedCorrelations, clusters: Clusters, loyalty: float = 1.2) -> Clusters:
+def reassign(pairs: WeightedCorrelations, clusters: Clusters, own_weight: float = 1.2) -> Clusters:
     """Move each item to the factor that it correlates with most, or to none if that is weak.
 
-    Its correlation with the cluster that it starts in counts ``loyalty`` times.
+    Its correlation with the cluster that it starts in counts ``own_weight`` times.
     """
-    advantage = np.where(clusters.inside, loyalty, 1)
+    advantage = np.where(clusters.inside, own_weight, 1)
     for _ in range(3):
         sizes = np.abs(clusters.structure) * advantage
         sizes[(sizes < WEAKEST_LOADING) | (np.abs(clusters.z) * advantage < 2)] = 0

@@ -98,9 +98,10 @@ def _key(responses: Responses, scales: dict[str, list[str]], *, keyless: bool) -
     if not scales and not keyless:
         return suggest_key(responses)
     moments = pairwise_moments(responses)
-    direction, names = np.zeros(len(moments.items), int), moments.items.to_numpy()
+    place = {item: row for row, item in enumerate(moments.items.tolist())}
+    direction = np.zeros(len(place), int)
     for items in () if keyless else scales.values():
-        rows = np.flatnonzero(np.isin(names, items))
+        rows = np.sort([place[item] for item in items if item in place])
         if len(rows) > 1:
             multiple_choice = responses.option is not None and responses.only(items).has_options
             direction[rows] = directions_within(responses, rows).clip(0 if multiple_choice else -1)

@@ -101,7 +101,7 @@ def judge(evidence: Evidence) -> Judgement:
             return Judgement("testlets", None, clusters)
     for _, clusters in evidence.labelled:
         if _distinct(evidence, clusters, labelled=True) and _covers(evidence, clusters):
-            return Judgement("distinct", None, reassign(search.pairs, clusters, loyalty=2))
+            return Judgement("distinct", None, reassign(search.pairs, clusters, own_weight=2))
 
     found = search.traits
     finest = search.finest and join_above(search.pairs, search.finest, NO_FACET)

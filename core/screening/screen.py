@@ -37,8 +37,7 @@ def screen(responses: Responses) -> Screening:
     sample = _sample(responses)
     totals = stored_totals(sample, names, continuous=responses.kind == "continuous")
     totals = totals or rounded_means(sample, names)
-    is_item, used = np.ones(len(names), bool), responses.categories
-    is_item[[names.get_loc(suspect.items[0]) for suspect in totals]] = False
+    is_item, used = ~names.isin([suspect.items[0] for suspect in totals]), responses.categories
     counts = ValueCounts(used.item, responses.values[used.code], used.count)
     counts = counts.where(is_item[used.item])
     codes = missing_codes(counts, names)

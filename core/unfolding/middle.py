@@ -11,7 +11,7 @@ from ..classical.complete_cases import CompleteCases, complete_cases
 from ..classical.curves import ItemCurves
 from ..classical.keying import leading_signs
 from ..classical.moments import BLOCK_CELLS
-from ..classical.peaks import PeakScreen, turning_points
+from ..classical.peaks import PeakScreen, peak_tests
 from ..classical.score_groups import MatchingScore
 from ..errors import DataError, Unsuitable
 from ..prepare.columns import as_text
@@ -40,7 +40,7 @@ def middle_items(
     By default the order is that of the first axis of a correspondence analysis, and the middle is
     its two central items. It reads agreement as recorded, whatever was reversed. Items left out of
     a given ``order`` take no part. The ends are keyed by the signs of their first principal
-    component, so that the last one counts positively. Complete cases only. See ``turning_points``
+    component, so that the last one counts positively. Complete cases only. See ``peak_tests``
     for the verdicts and the R counterpart.
     """
     cases = complete_cases(responses)
@@ -67,7 +67,7 @@ def middle_items(
         ends=tuple(cases.items[ends]),
         reverse=tuple(cases.items[reverse]),
         # Ends that point the same way suggest rising items, so a peak then needs more evidence.
-        items=turning_points(groups, 0.05 if opposed else 0.01),
+        items=peak_tests(groups, 0.05 if opposed else 0.01),
         curves=ItemCurves(cases.n, groups, cases.ledger),
         end_scores=pd.DataFrame({"score": groups.scores[0], "people": groups.n[0].astype(int)}),
         ledger=cases.ledger,

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ... import core
 from ...core.diagnostics.dif import default_match
-from ...core.diagnostics.groups import EVERYONE_ELSE
+from ...core.groups.two_groups import EVERYONE_ELSE
 from ...core.prepare.selection import COUNTED_AGAIN, OTHER_WAVES
 from ..charts import diagnostics as dif_charts
 from ..charts import groups as charts

@@ -1,15 +1,21 @@
-"""Two groups of people, from a covariate."""
+"""Two groups of people from a covariate, and a fit of the two."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Ints
+from ..arrays import Ints, Progress
 from ..errors import DataError, Unsuitable, listed
-from ..irt.groups.people import FEWEST_PEOPLE, MOST_GROUPS
+from ..irt.fit import Fit
+from ..irt.fitting import fit
+from ..irt.groups.people import FEWEST_PEOPLE, MOST_GROUPS, without
 from ..prepare.columns import as_numbers, label_text
 from ..responses import Responses
+
+ModelName = str | Mapping[Any, str]
 
 MOST_LEVELS = 10  # of a number; with more it is split at its median
 EVERYONE_ELSE = "everyone else"
@@ -74,3 +80,23 @@ def groups_of(column: pd.Series) -> tuple[Ints, dict[str, int]]:
     sizes = np.bincount(codes[codes >= 0])
     largest = np.argsort(-sizes, kind="stable")[:MOST_GROUPS]
     return codes, {label_text(name(k)): int(k) for k in largest if sizes[k] >= FEWEST_PEOPLE}
+
+
+def only_two(r: Responses, covariate: str, groups: TwoGroups) -> Responses:
+    """The covariate with just these two values, the reference first; blank for other people."""
+    column = pd.Categorical.from_codes(groups.member, pd.Index([groups.reference, groups.focal]))
+    return replace(r, person_covariates=r.person_covariates.assign(**{covariate: column}))
+
+
+def fit_two(
+    r: Responses,
+    model: ModelName,
+    covariate: str,
+    groups: TwoGroups,
+    weights: str | None,
+    cluster: str | None,
+    progress: Progress,
+) -> Fit:
+    r, why = only_two(r, covariate, groups), f"{covariate} is blank or other."
+    r = without(r, groups.member < 0, "People in neither group", why)
+    return fit(r, model, group=covariate, weights=weights, cluster=cluster, progress=progress)
