@@ -24,6 +24,7 @@ SumsByRun = dict[int, tuple[Any, ...]]
 REACH = 6.0
 MOST_POINTS = 401
 _LONG_TEST = 100  # items
+_WORTH_SAVING = 400_000  # multiplications: to save fewer, sharing rows costs more than it gains
 _DEGREE = 7  # of the polynomials that interpolate
 # Exponentials below this would be denormal in single precision, and very slow to multiply.
 _NEGLIGIBLE = -60.0
@@ -224,6 +225,8 @@ def expected_counts(
     `sums` has those runs' sums over people that still hold, and gains the others'.
     """
     *batch, n_items, width, points = log_p.shape
+    if n_items * (width - kin[-1] - 1) * points * designs[0].n_persons < _WORTH_SAVING:
+        kin = np.arange(width)
     likelihoods = _Likelihoods(log_p.reshape(-1, n_items, width, points), kin, grid, dtype)
     sums = {} if sums is None else sums
     for run, design in enumerate(designs):

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from itemlens.core import IRT_MODELS
 from itemlens.core.irt import design as design_module
+from itemlens.core.irt import quadrature as quadrature_module
 from itemlens.core.irt.covariance import covariance
 from itemlens.core.irt.marginal import MarginalModel
 from itemlens.core.irt.quadrature import Quadrature
@@ -41,13 +42,14 @@ def naive_log_likelihoods(design, log_p, grid):
     return logsumexp(joint, 1)
 
 
-@pytest.mark.parametrize("storage", ["dense", "sparse", "packed"])
+@pytest.mark.parametrize("storage", ["small", "dense", "sparse", "packed"])
 @pytest.mark.parametrize("model", IRT_MODELS)
 def test_the_e_step_gives_the_naive_likelihood_and_gradient(model, storage, monkeypatch):
     fit = fit_of(ragged(model, 60), model, priors="weak", points=21)
     monkeypatch.setattr(design_module, "_PEOPLE_PER_BLOCK", 25)
     monkeypatch.setattr(design_module, "_SPARSE_BELOW", 2 * (storage == "sparse"))
     monkeypatch.setattr(design_module, "_PACKED_ABOVE", 1e9 * (storage != "packed"))
+    monkeypatch.setattr(quadrature_module, "_WORTH_SAVING", 1e9 * (storage == "small"))
     fitted, weights = fit._estimate, np.random.default_rng(1).uniform(0, 2, fit.n_persons)
     design, params = replace(fit.design, weights=weights), 0.9 * fitted.params
     quadrature = Quadrature(fitted.blocks, design, design.unseen & False, 21)
