@@ -45,9 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """The status is 1 if a table failed or none was compared. Setting one aside is no failure."""
-    for path, suffix in ((args.record, ".json"), (args.bibtex, ".bib")):
-        if path:
-            outputs.check(path, suffix)
+    outputs.check(args.record, ".json")
+    outputs.check(args.bibtex, ".bib")
     record = _record(args)
     sweep, unread = (record.sweep, {}) if record else _sweep(args)
     as_sweep = args.scheduler or args.dry_run or sweep.floors or sweep.prepare

@@ -13,12 +13,12 @@ from ..core.errors import DataError
 _DEVICE_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
 
-def check(path: Path, *suffixes: str) -> None:
+def check(path: Path | None, *suffixes: str) -> None:
     """Refuse before the work, which may take hours, and replace only a file of the same kind.
 
     In `--record a.csv b.csv` the record's name was forgotten, and a.csv is someone's data.
     """
-    if _is_stream(path):
+    if not path or _is_stream(path):
         return
     exists = os.access(path, os.F_OK)
     if not os.access(f"{_target(path).parent}/.", os.W_OK) or (

@@ -32,8 +32,7 @@ def run(args: argparse.Namespace) -> None:
     svg.start()  # on another core, while this one imports and reads
     from ..views.report import report  # Altair would slow --help
 
-    if args.output:
-        outputs.check(args.output, ".html", ".htm")
+    outputs.check(args.output, ".html", ".htm")
     analysis = options.pinned(args)
     with terminal.progress("Writing the report") as progress:
         html = report(analysis, only=args.chapter or (), with_ids=args.with_ids, progress=progress)

@@ -46,8 +46,7 @@ def run(args: argparse.Namespace) -> None:
     say(f"{name}\n{counted} ({r.kind}, {percent(r.density)} of cells answered)\n")
     with view.attempt():
         sections.draw("overview", view)
-        key = None if r.kind == "nominal" else view.compute(core.judge_total, r).key
-        view.add(Steps((key or r).ledger))
+        view.add(Steps(_ledger(session, r)))
     about = {"Notes from the IRW": " ".join(info.notes), "Cite": info.citation}
     about["Found via"] = info.via
     view.add(*(Finding(*line, status=None) for line in about.items() if line[1]))
@@ -62,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _summary(session: Session, subject: Subject) -> dict[str, Any]:
     info, r = subject.info, subject.responses
-    about, ledger = _without_scores(r) if r.kind == "nominal" else _of_scores(session, r)
+    about = _without_scores(r) if r.kind == "nominal" else _of_scores(session, r)
     shard, tag = split_release(info.version)
     suspects = map(overview.suspect, session.compute(core.screen, r).suspects)
     return {
@@ -81,14 +80,20 @@ def _summary(session: Session, subject: Subject) -> dict[str, Any]:
         "notes": list(info.notes),
         "ledger": [
             {"what": step.what, "count": step.count, "why": step.why, "names": step.names}
-            for step in ledger
+            for step in _ledger(session, r)
         ],
         "citation": info.citation or None,
         "licence": info.licence or None,
     }
 
 
-def _of_scores(session: Session, r: core.Responses) -> tuple[dict[str, Any], core.Ledger]:
+def _ledger(session: Session, r: core.Responses) -> core.Ledger:
+    """What was left out of the table, and then of its alpha."""
+    key = None if r.kind == "nominal" else session.compute(core.judge_total, r).key
+    return (key or r).ledger
+
+
+def _of_scores(session: Session, r: core.Responses) -> dict[str, Any]:
     findings = session.compute(core.findings, r)
     total = session.compute(core.judge_total, r)
     headline = raters.reliability(r)[0] if has_raters(r) else wording.headline(findings)
@@ -103,12 +108,12 @@ def _of_scores(session: Session, r: core.Responses) -> tuple[dict[str, Any], cor
             {"topic": topic, "status": s.status, "title": s.title, "text": s.text}
             for topic, s in wording.sentences(findings).items()
         ],
-    }, findings.ledger
+    }
 
 
-def _without_scores(r: core.Responses) -> tuple[dict[str, Any], core.Ledger]:
+def _without_scores(r: core.Responses) -> dict[str, Any]:
     alphas = {"alpha": None, "suggested_reverse": (), "alpha_with_suggested_key": None}
-    return {**alphas, "scales": [], "headline": overview.shape(r), "findings": []}, r.ledger
+    return {**alphas, "scales": [], "headline": overview.shape(r), "findings": []}
 
 
 def _alphas(session: Session, r: core.Responses, items: list[str]) -> dict[str, Any]:

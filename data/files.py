@@ -33,19 +33,24 @@ def workspace() -> Iterator[Path]:
     """A private folder on the store's disk, removed afterwards, or later if the process is killed.
 
     A lock, which the system frees when its holder dies, tells live folders from abandoned ones.
+    An OSError in the block, such as a full disk, becomes a DataError.
     """
     root = settings.folder("work")
-    with FileLock(root / "lock"):
-        _remove_abandoned(root)
-        folder = Path(tempfile.mkdtemp(dir=root))
-        in_use = FileLock(folder / "lock", thread_local=False)
-        in_use.acquire()
     try:
-        yield folder
-    finally:
         with FileLock(root / "lock"):
-            in_use.release()
-            shutil.rmtree(folder, ignore_errors=True)
+            _remove_abandoned(root)
+            folder = Path(tempfile.mkdtemp(dir=root))
+            in_use = FileLock(folder / "lock", thread_local=False)
+            in_use.acquire()
+        try:
+            yield folder
+        finally:
+            with FileLock(root / "lock"):
+                in_use.release()
+                shutil.rmtree(folder, ignore_errors=True)
+    except OSError as error:
+        reason = error.strerror or "the disk refused"
+        raise DataError(f"The store could not be written: {reason}.") from error
 
 
 def _remove_abandoned(root: Path) -> None:
@@ -62,20 +67,13 @@ def publishing(path: Path) -> Iterator[Path]:
 
     Only the last folder of `path` is made, so nothing revives a folder that was deleted meanwhile.
     """
-    try:
-        with workspace() as folder:
-            draft = folder / f"draft{path.suffix}"
-            yield draft
-            with draft.open("r+b") as file:
-                os.fsync(file.fileno())
-            path.parent.mkdir(exist_ok=True)
-            draft.replace(path)
-    except OSError as error:
-        raise unwritable(error) from error
-
-
-def unwritable(error: OSError) -> DataError:
-    return DataError(f"The store could not be written: {error.strerror or 'the disk refused'}.")
+    with workspace() as folder:
+        draft = folder / f"draft{path.suffix}"
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        path.parent.mkdir(exist_ok=True)
+        draft.replace(path)
 
 
 def write_record(path: Path, record: dict[str, Any]) -> None:

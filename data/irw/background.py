@@ -1,5 +1,6 @@
 """Fetches that no page waits for: one at a time for each file, and at most one a minute."""
 
+import logging
 import math
 import threading
 import time
@@ -35,7 +36,7 @@ _attempts: dict[Path, Attempt] = {}
 _starting = threading.Lock()
 
 
-def start(path: Path, fetch: Callable[[], object]) -> Attempt:
+def start(path: Path, what: str, fetch: Callable[[], object]) -> Attempt:
     """Have the file fetched, unless that was just tried or ItemLens is offline."""
 
     def run() -> None:
@@ -44,6 +45,7 @@ def start(path: Path, fetch: Callable[[], object]) -> Attempt:
             attempt.problem = ""
         except ItemLensError as error:
             attempt.problem = str(error)
+            logging.getLogger(__name__).warning("%s could not be fetched. %s", what, error)
 
     with _starting:
         attempt, now = _attempts.setdefault(path, Attempt()), time.monotonic()

@@ -33,7 +33,7 @@ def in_background() -> background.Attempt:
     """Start a refresh if one is due, and return at once."""
     if _younger_than(FRESH_FOR):
         return background.Attempt()
-    return background.start(catalogue.path(), refresh)
+    return background.start(catalogue.path(), "The catalogue", refresh)
 
 
 def suggestion(name: str) -> str:

@@ -1,6 +1,5 @@
 """The IRW's item text, fetched beside a table. It can be withdrawn, so a copy expires."""
 
-import logging
 from contextlib import suppress
 from dataclasses import asdict
 from urllib.parse import urljoin
@@ -8,7 +7,6 @@ from urllib.parse import urljoin
 import pandas as pd
 import pyarrow as pa
 
-from ...core.errors import ItemLensError
 from ...core.prepare.pipeline import OPTION_COLUMNS
 from .. import files, settings
 from ..store import ItemText, TableInfo
@@ -25,8 +23,6 @@ _CAUTION = (
 )
 _NO_LICENCE = "The table's licence does not cover it, and its authors keep all rights."
 
-_log = logging.getLogger(__name__)
-
 
 def stored(info: TableInfo, wait: float = 0) -> ItemText:
     """The copy in hand. A fetch that is due is given until `wait` seconds after its start."""
@@ -40,7 +36,7 @@ def in_background(info: TableInfo) -> background.Attempt:
     path = cache.text_path(info.name)
     if settings.current().offline or cache.age(path) < FRESH_FOR or not _is_listed(info):
         return background.Attempt()
-    return background.start(path, lambda: _attempt(info))
+    return background.start(path, f"The wording of {info.name}", lambda: fetch(info))
 
 
 def fetch(info: TableInfo) -> ItemText:
@@ -49,13 +45,6 @@ def fetch(info: TableInfo) -> ItemText:
     text = _read(found[1], info, _terms(found[0])) if found else ItemText()
     files.write_record(cache.text_path(info.name), asdict(text))
     return text
-
-
-def _attempt(info: TableInfo) -> None:
-    try:
-        fetch(info)
-    except ItemLensError as error:
-        _log.warning("The wording of %s could not be fetched. %s", info.name, error)
 
 
 def _record(info: TableInfo) -> dict | None:

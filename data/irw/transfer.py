@@ -104,17 +104,13 @@ class Transfer:
     @contextmanager
     def _scratch(self) -> Iterator[Path]:
         """A file to download to. The day's cap is charged first, and repaid what never came."""
-        try:
-            with files.workspace() as folder:
-                path = folder / "rows"
-                self._rows = 0
-                allowance.spend(self.table.size)
-                try:
-                    yield path
-                finally:
-                    allowance.spend(-round(self.table.size * (1 - self._share)))
-        except OSError as error:
-            raise files.unwritable(error) from None
+        with files.workspace() as folder:
+            self._rows = 0
+            allowance.spend(self.table.size)
+            try:
+                yield folder / "rows"
+            finally:
+                allowance.spend(-round(self.table.size * (1 - self._share)))
 
     def _store(self, source: Source) -> None:
         stored = stage(self.progress, _ARRIVING, _STAGES)

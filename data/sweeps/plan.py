@@ -10,7 +10,6 @@ import pandas as pd
 from ... import core
 from .. import comparisons, listing, tables
 from ..analysis import Analysis
-from ..irw import cache
 from . import outcomes
 from .outcomes import Outcome
 
@@ -71,7 +70,8 @@ def survey(sweep: Sweep) -> Plan:
             known[label] = short
         elif stored and outcomes.fits_release(stored, analysis):
             known[label] = stored
-    remote = np.array([not _is_here(a) and label not in known for label, a in sweep.tables.items()])
+    here = {k: tables.is_ready(a.table, a.version, stale=True) for k, a in sweep.tables.items()}
+    remote = np.array([not here[label] and label not in known for label in here], bool)
     sizes = sizes.fillna(_TYPICAL)
     drawn = (comparisons.DEFAULTS["persons"] / sizes["persons"].clip(lower=1)).clip(upper=1)
     weight = sizes["response"].map(_WORK_A_RESPONSE).fillna(1.0)
@@ -80,7 +80,7 @@ def survey(sweep: Sweep) -> Plan:
         known,
         dict(zip(sweep.tables, work, strict=True)),
         int(remote.sum()),
-        int(sizes["responses"][remote.astype(bool)].sum() * _BYTES_A_RESPONSE),
+        int(sizes["responses"][remote].sum() * _BYTES_A_RESPONSE),
         any(origin(a) == "irw" and a.version in ("", "latest") for a in sweep.tables.values()),
     )
 
@@ -104,12 +104,6 @@ def origin(analysis: Analysis) -> str:
     if tables.is_private(analysis.table):
         return "private"
     return "irw" if tables.in_warehouse(analysis.table, analysis.version) else "example"
-
-
-def _is_here(analysis: Analysis) -> bool:
-    if origin(analysis) != "irw":
-        return True
-    return cache.find(analysis.table, analysis.version, stale=True) is not None
 
 
 def _under_floors(size: Mapping[str, float]) -> Outcome | None:

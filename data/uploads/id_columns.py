@@ -30,7 +30,7 @@ def claim_id(sheet: Sheet, roles: Roles, spoken: dict[str, str], given: Roles) -
     if "id" in roles.values() or len(sheet) < 2:
         return
     free = {name: c for name, c in sorted(sheet.columns.items()) if name not in roles}
-    waves = [sheet.columns[name] for name in having(roles, "wave")] or [
+    waves = sheet.having(roles, "wave") or [
         c for name, c in free.items() if len(c.values) <= _MOST_WAVES if may_be_wave(name, c.sample)
     ]
     filled = {name: c for name, c in free.items() if c.filled >= 0.9 * len(sheet)}
@@ -54,10 +54,8 @@ def _once_a_wave(column: TextColumn, wave: TextColumn) -> bool:
 
 def _goes_with_names(sheet: Sheet, name: str) -> bool:
     """Whether a column repeats only where the name does: a person's id, and not a family's."""
-    column, parts = (
-        sheet.columns[name],
-        [sheet.columns[n] for n in names.of_a_person(sheet.columns)],
-    )
+    column = sheet.columns[name]
+    parts = [sheet.columns[n] for n in names.of_a_person(sheet.columns)]
     if not parts or len(column.values) < len(sheet) / 5:
         return False
     return distinct_rows(column, *parts) == len(column.values) < 2 * distinct_rows(*parts)
@@ -125,8 +123,7 @@ def claim_occasions(sheet: Sheet, roles: Roles) -> None:
     waves = [name for name in free if may_be_wave(name, sheet.columns[name].sample)]
     if "id" not in roles.values() or not (attempts or waves):
         return
-    who = having(roles, "id") + having(roles, "rater") + having(roles, "item") * is_long(roles)
-    keys = [sheet.columns[name] for name in who]
+    keys = sheet.having(roles, "id", "rater") + sheet.having(roles, "item") * is_long(roles)
     if (units := distinct_rows(*keys)) < 0.75 * len(sheet):
         roles |= dict.fromkeys(attempts, "covariate")
         for name in waves:
@@ -139,8 +136,8 @@ def claim_occasions(sheet: Sheet, roles: Roles) -> None:
 def identifies(name: str, column: TextColumn, ids: list[TextColumn]) -> bool:
     """Whether a column would give away who answered: a name, an address or a second id."""
     sample = column.sample
-    if not ids or _is_personal(name, sample):
-        return _is_personal(name, sample)
+    if (personal := _is_personal(name, sample)) or not ids:
+        return personal
     persons = len(ids[0].values) if len(ids) == 1 else distinct_rows(*ids)
     if not may_identify(name, sample, len(column.values), persons):
         return False

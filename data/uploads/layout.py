@@ -81,7 +81,7 @@ class Layout:
         return self.response_columns[:1] if self.long else self.response_columns
 
     def column(self, role: str) -> TextColumn:
-        return self.sheet.columns[having(self.roles, role)[0]]
+        return self.sheet.having(self.roles, role)[0]
 
     @cached_property
     def values(self) -> Counter[str]:
@@ -157,9 +157,8 @@ def lay_out(sheet: Sheet, reading: Reading) -> Layout:
     if is_long(roles):
         return _long_layout(Layout(_blank_labels(sheet, roles), roles, {}, reading.missing))
     named = [*(reading.items or ()), *(reading.key if isinstance(reading.key, Mapping) else ())]
-    roles |= {n: "item" for n in named if roles.get(n) in ("covariate", "ignore")} | {
-        **reading.roles
-    }
+    roles |= {name: "item" for name in named if roles.get(name) in ("covariate", "ignore")}
+    roles |= reading.roles
     body, rows = (body, rows) if len(body) else (sheet, [])
     layout = Layout(_blank_labels(body, roles), roles, {}, reading.missing)
     if rows:
@@ -228,7 +227,7 @@ def _with_key(layout: Layout, key: dict[str, str], place: int) -> Layout:
 def _first_row_is_nobody(layout: Layout) -> bool:
     """A first row that answers every item, and alone has no id, is a key without a label."""
     sheet = layout.sheet
-    ids = [sheet.columns[name] for name in having(layout.roles, "id")]
+    ids = sheet.having(layout.roles, "id")
     anonymous = not any(c[0] for c in ids) and any(c.filled == len(sheet) - 1 for c in ids)
     answered = anonymous and all(sheet.columns[name].without_marks[0] for name in layout.items)
     return answered and layout.worded == layout.items

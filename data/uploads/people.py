@@ -46,7 +46,7 @@ def number_attempts(ids: TextColumn, sheet: Sheet, roles: Roles) -> tuple[TextCo
     """
     if len(ids.values) == len(ids):
         return None, sheet
-    sitter = combinations([ids, *_columns(sheet, roles, "wave", "rater")])
+    sitter = combinations([ids, *sheet.having(roles, "wave", "rater")])
     rows = np.flatnonzero(np.bincount(sitter)[sitter] > 1)
     times = _times(sheet, roles)
     ranks = {name: rank[rows] for name, rank in times.items()}
@@ -55,7 +55,7 @@ def number_attempts(ids: TextColumn, sheet: Sheet, roles: Roles) -> tuple[TextCo
         return None, sheet
     rows = rows[np.lexsort((*reversed(ranks.values()), sitter[rows]))]
     opens = np.append(True, np.diff(sitter[rows]) != 0)
-    retake = ~opens & _repeats_items(rows, opens, _columns(sheet, roles, "item"))
+    retake = ~opens & _repeats_items(rows, opens, sheet.having(roles, "item"))
     if not retake.any():
         return None, sheet
     attempt = np.ones(len(sheet), int)
@@ -64,10 +64,6 @@ def number_attempts(ids: TextColumn, sheet: Sheet, roles: Roles) -> tuple[TextCo
     why = f"A person's attempts are numbered {order}."
     labels = ["", *map(str, range(1, attempt.max() + 1))]
     return TextColumn(attempt, labels), sheet.noting("Rows read as retakes", retake.sum(), why)
-
-
-def _columns(sheet: Sheet, roles: Roles, *wanted: str) -> list[TextColumn]:
-    return [sheet.columns[name] for role in wanted for name in having(roles, role)]
 
 
 def _joined(parts: list[TextColumn]) -> TextColumn:
@@ -96,9 +92,9 @@ def _part_namesakes(
 ) -> tuple[TextColumn, Sheet]:
     """Make two people of a name that comes twice, where that is rare and nothing explains it."""
     others = {n: sheet.columns[n] for n in roles if roles[n] in ("covariate", "ignore")}
-    item = _columns(sheet, roles, "item") if is_long(roles) else []
+    item = sheet.having(roles, "item") if is_long(roles) else []
     attempt = [column for name, column in others.items() if is_attempt(name)]
-    cell = combinations([ids, *item, *attempt, *_columns(sheet, roles, "wave", "rater")])
+    cell = combinations([ids, *item, *attempt, *sheet.having(roles, "wave", "rater")])
     if not (twice := may_share & _repeated(ids, _copies(cell), bool(item))).any():
         return ids, sheet
     # A full name on two days is one person, unless their class, age or the like differs too.

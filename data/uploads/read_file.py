@@ -101,12 +101,9 @@ def read_key_file(content: bytes) -> keys.Rows:
 @contextmanager
 def _on_disk(content: bytes) -> Iterator[Path]:
     limits.check_upload(len(content))
-    try:
-        with files.workspace() as folder:
-            (folder / "received").write_bytes(content)
-            yield folder / "received"
-    except OSError as error:
-        raise DataError(f"The upload could not be received: {error.strerror}.") from error
+    with files.workspace() as folder:
+        (folder / "received").write_bytes(content)
+        yield folder / "received"
 
 
 def _table(grid: Grid) -> Sheet:

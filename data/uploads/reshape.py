@@ -59,10 +59,8 @@ def _long_columns(layout: Layout, described: dict[str, TextColumn]) -> dict[str,
         if layout.worded:
             columns["text"] = responses
         scores = responses.relabel(lambda cell: number(cell) or "") if layout.worded else responses
-        if (
-            scores.filled and not layout.unordered
-        ):  # beside options, the marks of the items that have no key
-            columns["resp"] = scores
+        if scores.filled and not layout.unordered:
+            columns["resp"] = scores  # beside options, the marks of the items that have no key
     return {name: column.categorical() for name, column in (columns | described).items()}
 
 

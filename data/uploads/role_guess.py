@@ -52,7 +52,7 @@ def guess_roles(
     roles |= {
         n: "ignore" for i, n in options.items() if roles[n] == "option" and roles[i] != "item"
     }
-    ids = [sheet.columns[name] for name in having(roles, "id")]
+    ids = sheet.having(roles, "id")
     for name in having(roles, "covariate"):
         if name not in given and identifies(name, sheet.columns[name], ids):
             roles[name] = "ignore"
@@ -126,7 +126,7 @@ def _trials(sheet: Sheet, roles: Roles, spoken: dict[str, str]) -> Roles:
     scored = [name for name in having(roles, "resp") if names.CORRECT.fullmatch(spoken[name])]
     if not scored or having(roles, "item") or not having(roles, "id"):
         return {}
-    person = sheet.columns[having(roles, "id")[0]]
+    person = sheet.having(roles, "id")[0]
     if len(sheet.columns[scored[0]].values) > 2 or 4 * len(person.values) > len(sheet):
         return {}
     crossing = [
@@ -140,7 +140,6 @@ def _trials(sheet: Sheet, roles: Roles, spoken: dict[str, str]) -> Roles:
 
 def _long_by_shape(sheet: Sheet) -> Roles:
     """A few columns under any names are long if two cross and only one other varies with both."""
-
     for who, what in permutations(sheet.columns, 2) if 3 <= len(sheet.columns) <= 6 else ():
         person, item = sheet.columns[who], sheet.columns[what]
         plausible = 2 <= len(item.values) < len(person.values) <= len(sheet) / 2

@@ -127,9 +127,9 @@ def _record_name(owner: str) -> str:
 def _saved_before(fingerprint: str, owner: str) -> Analysis | None:
     """The owner's intact upload of the same draft, whose time to expiry then starts again."""
     for upload in owned(owner):
-        if upload.fingerprint == fingerprint:
-            with suppress(FileNotFoundError, store.Damaged):
-                store.info(table := tables.private_path(upload.analysis.table))
+        table = tables.private_path(upload.analysis.table)
+        if upload.fingerprint == fingerprint and store.intact(table):
+            with suppress(FileNotFoundError):
                 os.utime(table)
                 return upload.analysis
     return None

@@ -11,9 +11,11 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from ...core import arrays
 from ...core.arrays import Ints, tally
 from ...core.ledger import Ledger
 from .cell_text import NO_ANSWER, NO_SCORE, SPELLED_MARKS, cell_text, declared, number, score
+from .roles import having
 
 SAMPLE = 200
 
@@ -139,10 +141,8 @@ class TextColumn:
 
 def combinations(columns: Sequence[TextColumn]) -> Ints:
     """A number for each row, from 0, that is shared by the rows that agree in all `columns`."""
-    key = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        key = pd.factorize(key * len(column.labels) + column.codes)[0]
-    return key
+    codes = [column.codes for column in columns]
+    return arrays.distinct_rows(*codes)[0] if len(codes[0]) else codes[0]
 
 
 @dataclass(frozen=True)
@@ -191,6 +191,10 @@ class Sheet:
     def without_marks(self) -> Sheet:
         """With NA and its kin blank everywhere, as guesses must see it."""
         return replace(self, columns={n: c.without_marks for n, c in self.columns.items()})
+
+    def having(self, roles: Mapping[str, str], *wanted: str) -> list[TextColumn]:
+        """The columns of each of these roles in turn."""
+        return [self.columns[name] for role in wanted for name in having(roles, role)]
 
     def counts(self, names: Iterable[str]) -> Counter[str]:
         """How often each value occurs in the named columns."""
