@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -69,14 +70,10 @@ def analysis(args: argparse.Namespace, table: str | None = None) -> Analysis:
     if args.ends:
         choices["ends"] = ";".join(args.ends)
     if args.scales:
-        pairs = [part.partition("=") for text in args.scales for part in text.split(";")]
-        scales = {name.strip(): _split(items) for name, _, items in pairs}
-        choices["scales"] = "one" if args.scales == ["one"] else scales
+        pairs = (part.partition("=")[::2] for text in args.scales for part in text.split(";"))
+        choices["scales"] = "one" if args.scales == ["one"] else _gathered(pairs)
     if args.where:
-        where: dict[str, list[str]] = {}
-        for column, values in args.where:
-            where.setdefault(column, []).extend(_split(values) or [""])
-        choices["where"] = where
+        choices["where"] = _gathered(args.where, blank=[""])
     settings = {name: given[name] for name in MODEL_SETTINGS if name in given}
     opened = sources.resolve(table or args.table, roles=dict(args.role or ()), **choices)
     return replace(opened, **settings)
@@ -107,6 +104,14 @@ def _pairs(form: str) -> dict[str, Any]:
         return name.strip(), value.strip()
 
     return {"type": pair, "action": "append", "metavar": form}
+
+
+def _gathered(pairs: Iterable[tuple[str, str]], blank: Iterable[str] = ()) -> dict[str, list[str]]:
+    """Each name's labels, from every time that it was given."""
+    labels: dict[str, list[str]] = {}
+    for name, text in pairs:
+        labels.setdefault(name.strip(), []).extend(_split(text) or blank)
+    return labels
 
 
 def _split(text: str) -> list[str]:

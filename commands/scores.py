@@ -2,13 +2,14 @@
 
 import argparse
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from .. import core
 from ..core.prepare.pipeline import FURTHER_RATINGS
 from ..data import linking, tables
-from ..data.analysis import Analysis
+from ..data.analysis import Analysis, query_of
 from ..data.calibrations import open_calibration
 from ..views import export
 from ..views.wording import scores as wording
@@ -36,16 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    for path, suffix in ((args.output, ".csv"), (args.save_calibration, ".json")):
-        if path:
-            outputs.check(path, suffix)
-    if (
-        args.output
-        and args.output.exists()
-        and Path(args.table).exists()
-        and args.output.samefile(args.table)
-    ):
-        raise core.DataError(f"{args.output} holds the responses, so it will not be overwritten.")
+    outputs.check(args.output, ".csv")
+    outputs.check(args.save_calibration, ".json")
+    for what, path in (("responses", args.table), ("key", args.key)):
+        with suppress(OSError):  # either may be no file
+            if args.output and path and args.output.samefile(path):
+                raise core.DataError(f"{path} holds the {what}, so it will not be overwritten.")
     reporting = wording.reporting_of(args.reporting) if args.reporting else None
     cut, is_percent = wording.cut_of(args.cut)
     calibration, anchors = (
@@ -91,7 +88,9 @@ def _analysis(args: argparse.Namespace, given: core.Calibration | None) -> Analy
     if not given:
         return options.pinned(args)
     args.blanks = args.blanks or given.blanks
-    args.missing = [*(args.missing or ()), *given.missing]
+    query = query_of(args.table)
+    linked = Analysis.from_query(query).choices.missing if "table" in query else ()
+    args.missing = [*(args.missing or linked), *given.missing]
     if args.key or not Path(args.table).is_file():
         return options.pinned(args)
     try:

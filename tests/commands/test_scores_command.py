@@ -46,8 +46,18 @@ def test_next_months_letters_are_scored_and_linked_by_a_saved_calibration(scores
     assert "q3 has drifted" in scores("april.csv", "--anchors", "a.json")[1]
     assert "None of the 9" in scores("april.csv", "--anchors", "a.json", "--free", "q3")[1]
     assert "holds the responses" in scores("april.csv", "-o", "april.csv", status=1)[1]
+    (tmp_path / "key.csv").write_text("A" * 10)
+    assert "holds the key" in scores("april.csv", "--key=key.csv", "-o", "key.csv", status=1)[1]
     assert "not an ItemLens calibration" in scores("april.csv", "--anchors=marks.csv", status=1)[1]
     assert "no item Item.1" in scores("sat12_mirt_nom", "--calibration=a.json", status=1)[1]
+
+
+def test_a_links_missing_codes_join_those_of_a_calibration(scores):
+    link = "?table=psychtools_bfi&items=N1,N2,N3"
+    scores(link, "--missing=6", "--save-calibration=a.json")
+    typed, _ = scores(link, "--missing=1", "--calibration=a.json")
+    linked, _ = scores(f"{link}&missing=1", "--calibration=a.json")
+    pd.testing.assert_frame_equal(linked, typed)
 
 
 @pytest.mark.parametrize(

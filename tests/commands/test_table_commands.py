@@ -30,6 +30,11 @@ def summary(itemlens):
     return lambda *words: json.loads(itemlens("summary", *words, "--format", "json").out)
 
 
+def test_a_scale_named_twice_has_the_items_of_both(summary):
+    found = summary("lsat7_mirt", "--scales=A=Item.1,Item.2", "--scales=B=*3,*4; A=Item.5")
+    assert [len(scale["items"]) for scale in found["scales"]] == [3, 2]
+
+
 def test_summary_of_an_example_and_of_its_file(summary, itemlens):
     by_name = summary("4thgrade_math_sirt")
     by_path = summary(ROOT / "data/examples/4thgrade_math_sirt.csv.gz")
