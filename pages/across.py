@@ -41,7 +41,7 @@ def choose_view(found: Findings, across: core.Across) -> Selection:
     kinds = {kind: f"{wording.KINDS[kind]} ({n:,})" for kind, n in across.kinds.items()}
     kind = next(iter(kinds))
     if len(kinds) > 1:
-        kind = show.buttons("Kind of table", kinds, "kind")
+        kind = show.buttons("Kind of table", kinds, "kind", label_visibility="collapsed")
     models = {model: MODEL_NAMES[model] for model in across.ladder(kind)}
     names = across.tables["table"][across.tables["kind"] == kind]
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -182,9 +182,7 @@ def results(found: Findings, across: core.Across, answer: Any) -> None:
 
 def draw() -> None:
     answer = st.container()
-    chosen = sweeping.choose()
-    with st.container():  # always there, so that what follows keeps its place as tables finish
-        found = sweeping.follow(*chosen) if chosen else None
+    found = sweeping.draw()
     if found and found.across:
         results(found, found.across, answer)
     else:

@@ -65,12 +65,12 @@ class Controls:
         return self._within("number", label, low, high, name, default, style)
 
     def toggle(self, label: str, name: str, default: bool = False, **style: Any) -> bool:
-        value = self._read(name, {"1": True, "0": False}.__getitem__, default)
+        value = self.read(name, {"1": True, "0": False}.__getitem__, default)
         self.add(Choice("toggle", label, name, value, default, style=style))
         return value
 
     def field(self, label: str, name: str, **style: Any) -> str:
-        value = self._read(name, str, "")
+        value = self.read(name, str, "")
         self.add(Choice("field", label, name, value, "", style=style))
         return value
 
@@ -79,7 +79,7 @@ class Controls:
     ) -> T:
         labels = _labels(values)
         start = next(iter(labels)) if default is None else default
-        value = self._read(name, {str(v): v for v in labels}.__getitem__, start, labels[start])
+        value = self.read(name, {str(v): v for v in labels}.__getitem__, start, labels[start])
         # Even the default goes into the link, since it can change with the data: the hardest item.
         unwritten = start if kind == "tabs" else None
         labels = self.worded(label, labels, value) if kind == "select" else labels
@@ -95,13 +95,14 @@ class Controls:
             return value
 
         shown = f"{default:,} (it can be from {low:,} to {high:,})"
-        value = self._read(name, parse, default, shown)
+        value = self.read(name, parse, default, shown)
         self.add(Choice(kind, label, name, value, default, limits=(low, high), style=style))
         return value
 
-    def _read(
+    def read(
         self, name: str, parse: Callable[[str], T], default: T, shown: str = "the default"
     ) -> T:
+        """An option's value. `shown` names the default, if the link's value will not do."""
         for text in self.options.get(name, ())[-1:]:
             try:
                 return parse(text)

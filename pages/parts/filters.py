@@ -74,11 +74,7 @@ def _facet(name: str, counts: dict[str, int]) -> tuple[str, ...]:
 
 def _range(column: str) -> tuple[float, float]:
     name, stops = _RANGES[column]
-    try:
-        value = listing.read_range(link.view().get(name, [".."])[-1])
-    except ValueError:
-        show.warning(f"The link's {name} is not a range such as 10..50, so it is ignored.")
-        value = listing.ANY
+    value = show.read(name, listing.read_range, listing.ANY, "any")
 
     def write(chosen: tuple[float, float]) -> None:
         link.set_view(**{name: None if chosen == listing.ANY else listing.write_range(chosen)})

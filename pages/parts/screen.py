@@ -46,6 +46,7 @@ _current: ContextVar["Screen | None"] = ContextVar("screen", default=None)
 class Screen(View):
     live = True
     awaits_wording = 0
+    link_refused = False  # a part of it, with a warning
 
     def __init__(self, page: str = "") -> None:
         super().__init__(work.session(), options=link.view())
@@ -61,6 +62,7 @@ class Screen(View):
         if not link.from_outside():
             link.forget(name, kept)
             return
+        self.link_refused = True
         asks = f"The link asks for {name} “{shorten(asked)}”, which is not available here."
         st.warning(escape(f"{asks} {outcome}"), icon=":material/link_off:")
 

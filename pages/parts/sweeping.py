@@ -21,14 +21,33 @@ from . import filters, link, model_settings, widgets
 from .screen import show
 
 _PREFIX = "sweep_"  # the settings' names in the link, apart from those of the open table
+_FOLD, _SHUT = "sweep.fold", "sweep.shut"
 _MOST_REMEMBERED = 1_000
 
 # The latest run of each sweep, for all visitors. A new token makes it a new job, not a cached one.
 _runs: dict[str, str] = {}
 
 
-def choose() -> tuple[Sweep, str] | None:
-    """Draw the choice of tables and settings. Returns the sweep and the name of its record."""
+def draw() -> Findings | None:
+    """Draw the choice of a sweep and its state, and return what it has found so far.
+
+    The choice folds away for the results: on Run, or when a visitor arrives at some.
+    """
+    arriving = _FOLD not in st.session_state
+    if arriving or _SHUT in st.session_state:  # a fold's state cannot be set once it is drawn
+        st.session_state[_FOLD] = not st.session_state.pop(_SHUT, False)
+    with st.expander("Tables and settings", icon=":material/tune:", key=_FOLD, on_change="rerun"):
+        chosen = _choose()
+    with st.container():  # always there, so that what follows keeps its place as tables finish
+        found = _follow(*chosen) if chosen else None
+    if arriving and found and found.across and not show.link_refused:
+        st.session_state[_SHUT] = True
+        st.rerun()
+    return found
+
+
+def _choose() -> tuple[Sweep, str] | None:
+    """The sweep and the name of its record."""
     posted = records.posted()
     sources = {"hand": "By hand", "filters": "By filters"}
     sources |= {"command": "Earlier sweeps"} if posted else {}
@@ -49,8 +68,7 @@ def choose() -> tuple[Sweep, str] | None:
     return sweep, show.remember(records.name_of, sweep)
 
 
-def follow(sweep: Sweep, name: str) -> Findings:
-    """Draw the state of the sweep and its button, and return what has been found so far."""
+def _follow(sweep: Sweep, name: str) -> Findings:
     run = _run, sweep, name, _runs.get(name, "")
     latest = None
     if st.session_state.pop("sweep.start", None) == name or show.session.under_way(*run):
@@ -74,7 +92,7 @@ def _offer(name: str, surveyed: Plan, found: Findings) -> None:
         if len(_runs) >= _MOST_REMEMBERED:
             del _runs[next(iter(_runs))]
         _runs[name] = secrets.token_hex(8)
-        st.session_state["sweep.start"] = name
+        st.session_state.update({"sweep.start": name, _FOLD: False})
 
     sweep = found.sweep
     left = len(sweep.tables) - len(surveyed.known)
@@ -90,7 +108,8 @@ def _offer(name: str, surveyed: Plan, found: Findings) -> None:
         elif surveyed.may_change:
             st.button("Check for newer data", icon=":material/refresh:", on_click=start)
         download = f" {wording.download(surveyed)}" if left else ""
-        show.note(f"{wording.standing(sweep, found.outcomes)}{download}")
+        how = f"Settings: {wording.settings(sweep)}."
+        show.note(f"{wording.standing(sweep, found.outcomes)}{download} {how}")
 
 
 def _by_hand() -> tuple[str, ...]:

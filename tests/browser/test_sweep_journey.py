@@ -41,7 +41,11 @@ def test_filter_sweep_and_export(browse, tmp_path):
         citations = save(page, "Citations").read_text(encoding="utf-8")
         record = json.loads(save(page, "Record").read_bytes())
 
-        assert answer(browse(page.url)) == verdict
+        again = browse(page.url)
+        assert answer(again) == verdict
+        for tab in (page, again):  # after Run, and on arriving
+            top = tab.get_by_role("heading", name="Across tables").bounding_box()["y"]
+            assert tab.get_by_test_id("stVegaLiteChart").first.bounding_box()["y"] - top < 500
         assert irw.count("/rows") == 20
 
     compared = {table["label"] for table in record["tables"] if "as_run" in table}

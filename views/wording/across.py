@@ -68,10 +68,14 @@ def outcomes(kind: str) -> dict[str, str]:
 
 def title(record: Record) -> str:
     names = record.sweep.tables
-    first = next(iter(names.values()))
-    how = ["the study's procedure"] * compare_settings.is_the_study(first)
-    how += [*compare_settings.settings(first), *["unfinished"] * (not record.finished)]
-    return f"{record.made}: {count(len(names), 'table')} ({listed(names, 2)}); {', '.join(how)}"
+    how = settings(record.sweep) + ", unfinished" * (not record.finished)
+    return f"{record.made}: {count(len(names), 'table')} ({listed(names, 2)}); {how}"
+
+
+def settings(sweep: Sweep) -> str:
+    first = next(iter(sweep.tables.values()))
+    study = ["the study's procedure"] * compare_settings.is_the_study(first)
+    return ", ".join(study + compare_settings.settings(first))
 
 
 def headline(findings: Findings, kind: str, chosen: core.Contrasts) -> tuple[str, str]:
