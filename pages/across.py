@@ -15,7 +15,7 @@ from ..views.charts import across as charts
 from ..views.citations import bibtex
 from ..views.html import chart_svg
 from ..views.text import capital
-from ..views.theme import MODEL_NAMES
+from ..views.theme import model_names
 from ..views.wording import across as wording
 from .parts import link, sweeping
 from .parts.screen import show
@@ -42,9 +42,9 @@ def choose_view(found: Findings, across: core.Across) -> Selection:
     kind = next(iter(kinds))
     if len(kinds) > 1:
         kind = show.buttons("Kind of table", kinds, "kind", label_visibility="collapsed")
-    models = {model: MODEL_NAMES[model] for model in across.ladder(kind)}
+    models = model_names(across.ladder(kind))
     names = across.tables["table"][across.tables["kind"] == kind]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with show.group("row"):
         usual = core.contrasts(list(models)).baseline
         baseline = show.select("Baseline", models, f"{kind}_baseline", usual, width=200)
         chosen = core.contrasts(list(models), baseline)
@@ -63,22 +63,22 @@ def _suffix(found: Findings) -> str:
 
 
 def figure(view: Selection, name: str, alt: str, build: Callable[..., Any], *args: Any) -> None:
-    """A chart in which a click picks out a table, and a button that saves it."""
-
+    """A chart in which a click picks out a table."""
     option = f"{view.kind}_table"
+    chart = Chart(build, (*args, view.picked), alt, pick=lambda point: {option: point.get("table")})
+    saveable(chart, name + view.suffix)
+
+
+def saveable(chart: Chart, name: str) -> None:
     with st.container(gap="xsmall"):
-        show.chart(build, *args, view.picked, alt=alt, pick=lambda at: {option: at.get("table")})
-        save_figure(name + view.suffix, Chart(build, (*args, view.picked), alt))
-
-
-def save_figure(name: str, chart: Chart) -> None:
-    show.download("Figure (SVG)", lambda: chart_svg(chart), f"{name}.svg")
+        show.add(chart)
+        show.download("Figure (SVG)", lambda: chart_svg(chart), f"{name}.svg")
 
 
 def gains(view: Selection) -> None:
     def panel(outcome: str, words: str) -> None:
         with st.container(gap="xsmall"):
-            st.markdown(f"**Predicting {words}**")
+            show.label(f"Predicting {words}")
             alt = f"Each table's IMVs in predicting {words}"
             arguments = view.across, view.kind, outcome, view.chosen
             figure(view, f"gains_{outcome}", alt, charts.gain_chart, *arguments)
@@ -87,7 +87,7 @@ def gains(view: Selection) -> None:
     panel(*first)
     show.note(wording.READING)
     if others:
-        with st.grid(len(others), min_column_width=320, gap="medium"):
+        with show.grid(len(others)):
             for other in others:
                 panel(*other)
 
@@ -95,7 +95,7 @@ def gains(view: Selection) -> None:
 def who_gains(view: Selection) -> None:
     outcomes = wording.outcomes(view.kind)
     outcomes.pop("option" if "wrong" in outcomes else "", None)  # the sum of the other two
-    with st.grid(len(outcomes), min_column_width=320, gap="medium"):
+    with show.grid(len(outcomes)):
         for outcome, words in outcomes.items():
             rows = show.remember(core.Across.by_third, view.across, view.kind, outcome, view.pair)
             with st.container():
@@ -103,9 +103,7 @@ def who_gains(view: Selection) -> None:
                 if len(rows):
                     alt = f"IMV within thirds of θ, in predicting {words}"
                     figure(view, f"thirds_{outcome}", alt, charts.thirds_chart, rows)
-    show.download(
-        "CSV", lambda: export.to_csv(view.across.thirds), f"imv_by_third{view.suffix}.csv"
-    )
+    show.csv("CSV", view.across.thirds, f"imv_by_third{view.suffix}")
 
 
 def trends(view: Selection) -> None:
@@ -116,7 +114,7 @@ def trends(view: Selection) -> None:
     rows = show.remember(core.Across.gains, view.across, view.kind, outcome, [view.pair])
     show.text(wording.trends_sentence(rows))
     if len(rows):
-        with st.grid(3, min_column_width=260, gap="medium"):
+        with show.grid(3, 260):
             for against, words in wording.AGAINST.items():
                 alt = f"The gain against: {words}"
                 figure(view, f"gain_by_{against}", alt, charts.trend_chart, rows, against)
@@ -125,17 +123,15 @@ def trends(view: Selection) -> None:
 def winners(view: Selection) -> None:
     alt = "How often each model is the simplest that cannot be told from the best"
     show.text(wording.verdicts_sentence(view.across, view.kind, view.chosen))
-    show.chart(charts.wins_chart, view.across, view.kind, alt=alt)
-    save_figure(f"verdicts{view.suffix}", Chart(charts.wins_chart, (view.across, view.kind), alt))
     wins = view.across.wins[view.across.wins["kind"] == view.kind].drop(columns="kind")
+    saveable(Chart(charts.wins_chart, (wins,), alt), f"verdicts{view.suffix}")
     show.table(wins, f"verdicts{view.suffix}", wording.WINS_COLUMNS)
 
 
 def every_table(view: Selection) -> None:
     rows = show.remember(core.Across.study_table, view.across, view.kind, view.chosen)
-    show.table(
-        rows, f"tables{view.suffix}", wording.study_columns(view.kind, view.chosen), digits=5
-    )
+    columns = wording.study_columns(view.kind, view.chosen)
+    show.table(rows, f"tables{view.suffix}", columns, digits=5)
 
 
 def set_aside(found: Findings) -> None:

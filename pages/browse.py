@@ -62,7 +62,7 @@ def _starts() -> None:
         for start in wording.STARTS:
             info = examples.every()[start.table].info
             with st.container(gap="xsmall", height="stretch"):
-                st.markdown(f"**{escape(start.question)}**")
+                show.label(start.question)
                 show.note(f"{info.title}: {info.persons:,} people, {info.items} items.")
                 st.space("stretch")
                 first = start is wording.STARTS[0]

@@ -250,6 +250,9 @@ class View(Controls):
     def download(self, label: str, make: Callable[[], str | bytes], file_name: str) -> None:
         self.add(blocks.Download(label, make, file_name))
 
+    def csv(self, label: str, frame: pd.DataFrame, name: str) -> None:
+        self.download(label, lambda: export.to_csv(frame), f"{name}.csv")
+
     def ledger(self, ledger: core.Ledger) -> None:
         """Note the steps behind a result, which `method` lists."""
         self._noted |= dict.fromkeys(ledger)

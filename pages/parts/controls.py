@@ -30,14 +30,14 @@ def draw(table: Subject) -> None:
     outline, first = outline_of(table), info.choices
     if problem := st.session_state.pop(_PROBLEM, None):
         show.warning(problem)
-    with st.grid(3, min_column_width=240, gap="medium"):
+    with show.grid(3, 240):
         with st.container():
             _items(outline, choices)
         with st.container():
             _scoring(outline, choices)
             if table.responses.rt is not None:
                 label, more = "Set aside responses under this % of the median time", {"step": 5}
-                _field("rapid", choices.rapid, st.number_input, label, 1, 99, **more)
+                field("rapid", choices.rapid, st.number_input, label, 1, 99, **more)
             _key(outline, info.item_order or outline.items, choices, first)
         with st.container():
             _people(table, outline, choices)
@@ -81,14 +81,14 @@ def _items(outline: core.Outline, choices: core.Choices) -> None:
         "them if nobody reached one. For several scales, write “1..6; Q7,Q8=0..10”."
     )
     more = {"placeholder": "As in the responses, or type 1..6", "help": about}
-    _field("ends", spell_ends(choices.ends), st.text_input, "Lowest and highest scores", **more)
+    field("ends", spell_ends(choices.ends), st.text_input, "Lowest and highest scores", **more)
 
 
 def _scoring(outline: core.Outline, choices: core.Choices) -> None:
     codes = tuple(dict.fromkeys([*outline.values, *choices.missing]))
     _some("Codes that mean missing", codes, "missing", choices.missing, accept_new_options=True)
     more = {"format_func": BLANKS.get, "required": True}
-    _field("blanks", choices.blanks, st.segmented_control, "A blank response is", BLANKS, **more)
+    field("blanks", choices.blanks, st.segmented_control, "A blank response is", BLANKS, **more)
 
 
 def _key(outline: core.Outline, order: Labels, choices: core.Choices, first: core.Choices) -> None:
@@ -140,13 +140,8 @@ def _key(outline: core.Outline, order: Labels, choices: core.Choices, first: cor
 
 def _people(table: Subject, outline: core.Outline, choices: core.Choices) -> None:
     if len(outline.waves) > 1:
-        _field(
-            "wave",
-            table.responses.wave,
-            st.selectbox,
-            "Wave",
-            [*dict.fromkeys([*outline.waves, "all"])],
-        )
+        waves = [*dict.fromkeys([*outline.waves, "all"])]
+        field("wave", table.responses.wave, st.selectbox, "Wave", waves)
     where = dict(choices.where)
     unused = [name for name in outline.groups if name not in where]
     if unused:
@@ -170,11 +165,11 @@ def _people(table: Subject, outline: core.Outline, choices: core.Choices) -> Non
         )
     if columns := [choices.split_by] if choices.split_by else table.responses.repeats.told_apart_by:
         label = "Tell people with the same id apart by"
-        _field("split_by", choices.split_by, st.selectbox, label, columns)
+        field("split_by", choices.split_by, st.selectbox, label, columns)
 
 
-def _field(choice: str, value: Any, widget: Callable[..., Any], *args: Any, **more: Any) -> None:
-    """A widget for one field of the choices. Emptied, it restores the default."""
+def field(choice: str, value: Any, widget: Callable[..., Any], *args: Any, **more: Any) -> None:
+    """A widget for one field of the Analysis or its choices. Emptied, it restores the default."""
 
     def write(given: Any) -> None:
         try:
@@ -196,4 +191,4 @@ def _some(
         short = short_names(options)
         more |= {"placeholder": empty, "select_all": False}
         more["format_func"] = lambda option: short.get(option, option)
-        _field(choice, value, st.multiselect, label, options, **more)
+        field(choice, value, st.multiselect, label, options, **more)

@@ -40,7 +40,7 @@ def draw() -> tuple[pd.DataFrame, listing.Listing]:
     used = [name for name in NAMES[1:] if name in link.view()]
     label = f"Filters ({len(used)} in use)" if used else "Filters"
     with st.expander(label, icon=":material/filter_list:", key="filters"):
-        with st.grid(4, min_column_width=190, gap="medium"):
+        with show.grid(4, 190):
             ranges = {column: _range(column) for column in _RANGES}
             facets = {name: _facet(name, tables.options[name]) for name in listing.FACETS}
         cleared = dict.fromkeys(NAMES)
@@ -53,23 +53,21 @@ def connection() -> bool:
     state = refresh.in_background()
     fetching = state.running  # read first: a fetch that ends just now is then still followed
     have = catalogue.saved_at() is not None
-    offline = settings.current().offline
+    offline, awaited = settings.current().offline, fetching and not have
     with st.container():  # always there, so that the search box keeps its place and its focus
-        show.note(
-            wording.connection(
-                offline=offline, problem=state.problem, fetching=fetching, have_catalogue=have
-            )
+        why = wording.connection(
+            offline=offline, problem=state.problem, fetching=fetching, have_catalogue=have
         )
-        if fetching and not have:
+        show.note(why)
+        if awaited:
             rerun_after(state)
-    return fetching and not have
+    return awaited
 
 
 def _facet(name: str, counts: dict[str, int]) -> tuple[str, ...]:
     options = {value: f"{value} ({tables:,})" for value, tables in counts.items()}
-    return tuple(
-        show.several(wording.LABELS[name], options, name, placeholder="Any", select_all=False)
-    )
+    chosen = show.several(wording.LABELS[name], options, name, placeholder="Any", select_all=False)
+    return tuple(chosen)
 
 
 def _range(column: str) -> tuple[float, float]:

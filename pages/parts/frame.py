@@ -17,7 +17,7 @@ from ...views.sections import SECTIONS
 from ...views.text import escape, shorten
 from ...views.view import Subject
 from ...views.wording import choices as wording
-from . import controls, link, menu, screen, share, sign_in, work
+from . import controls, link, menu, screen, share, sign_in, widgets, work
 from .screen import CHOICES_FOLD, show
 
 _CSS, _LOGO, _ICON = (
@@ -100,11 +100,9 @@ def _follow(info: TableInfo) -> None:
 
 
 def _name(subject: Subject) -> None:
-    title = escape(shorten(subject.info.title, 120))
+    title, sizes = escape(shorten(subject.info.title, 120)), wording.sizes(subject.responses)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            f"**{title}** &ensp; :gray[{wording.sizes(subject.responses)}]", width="stretch"
-        )
+        st.markdown(f"**{title}** &ensp; :gray[{sizes}]", width="stretch")
         if subject.analysis.choices != subject.info.choices:
             first = {"choices": subject.info.choices}
             look: Any = {"icon": ":material/restart_alt:", "type": "tertiary", "size": "small"}
@@ -114,9 +112,6 @@ def _name(subject: Subject) -> None:
 def _choices(subject: Subject) -> None:
     made = wording.describe(subject.analysis.choices, subject.info.choices)
     label = escape(f"Choices: {' · '.join(made or ['all people and items, as recorded'])}")
-    # To Streamlit a new label is a new fold, which would start shut.
-    st.session_state[CHOICES_FOLD] = st.session_state.get(CHOICES_FOLD, False)
-    fold = st.expander(label, icon=":material/tune:", key=CHOICES_FOLD, on_change="rerun")
-    if fold.open:
+    if (fold := widgets.fold(label, "tune", CHOICES_FOLD)).open:
         with fold, show.attempt():
             controls.draw(subject)

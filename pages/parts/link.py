@@ -5,7 +5,7 @@ carries, and a poll or a quick second click carries the address from before the 
 """
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NoReturn
 
@@ -90,11 +90,6 @@ def change(options: View | None = None, /, **changes: Any) -> None:
     if new != old:
         _address().changes = [*_undoable(), (old, new)][-_REMEMBERED:]
     _write({**new, **_view_with(options or {})})
-
-
-def changer(field: str) -> Callable[[Any], None]:
-    """A widget's callback that sets one field of the Analysis or its Choices."""
-    return lambda value: change(**{field: value})
 
 
 def pin(analysis: Analysis) -> None:

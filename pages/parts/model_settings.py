@@ -27,18 +27,10 @@ _STUDY = {name: _USUAL[name] for name in wording.STUDY_FIXES} | {"preset": "stud
 
 
 def points(view: View) -> None:
-    widgets.bound(
-        st.number_input,
-        "Grid points",
-        11,
-        MOST_POINTS,
-        key="models.points",
-        value=view.analysis.points,
-        write=link.changer("points"),
-        placeholder="Automatic",
-        help="Quadrature points. If empty, as many as the test needs. 61 matches R's mirt.",
-        width=150,
-    )
+    about = "Quadrature points. If empty, as many as the test needs. 61 matches R's mirt."
+    look: Any = {"placeholder": "Automatic", "help": about, "width": 150}
+    now = view.analysis.points
+    controls.field("points", now, st.number_input, "Grid points", 11, MOST_POINTS, **look)
 
 
 def calibration(_: View) -> None:
@@ -82,20 +74,12 @@ def comparison(view: View) -> None:
     offered = view.compute(core.comparable_rungs, r)
     usual = core.study_models(r) if analysis.preset else view.compute(core.ladder, r)
     draw(analysis, link.change, offered, usual)
-    grouped = any(core.RUNGS[name].groups_differ for name in analysis.models)
-    if grouped and (
-        names := [name for name in view.compute(core.person_groupings, r) if name != "id"]
-    ):
-        widgets.bound(
-            st.selectbox,
-            "Groups by",
-            names,
-            key="setting.group_by",
-            value=analysis.group_by if analysis.group_by in names else grouping(r),
-            write=link.changer("group_by"),
-            help=wording.HELP["group_by"],
-            width=260,
-        )
+    if not any(core.RUNGS[name].groups_differ for name in analysis.models):
+        return
+    if names := [name for name in view.compute(core.person_groupings, r) if name != "id"]:
+        value = analysis.group_by if analysis.group_by in names else grouping(r)
+        about = wording.HELP["group_by"]
+        controls.field("group_by", value, st.selectbox, "Groups by", names, help=about, width=260)
 
 
 def draw(analysis: Analysis, change: Change, offered: Sequence[str], usual: Sequence[str]) -> None:
@@ -103,19 +87,15 @@ def draw(analysis: Analysis, change: Change, offered: Sequence[str], usual: Sequ
 
     `usual` are the models that run when the analysis names none, if that is known.
     """
-    st.session_state["fold"] = st.session_state.get("fold", False)  # a new label would shut it
+
+    def switch(on: bool) -> None:
+        change(**_STUDY if on else {"preset": None})
+
     with st.container(horizontal=True, vertical_alignment="top", gap="medium"):
         label = f"Settings: {' · '.join(wording.settings(analysis, usual))}"
-        fold = st.expander(escape(label), icon=":material/science:", key="fold", on_change="rerun")
-        widgets.bound(
-            st.toggle,
-            wording.STUDY,
-            key="setting.preset",
-            value=wording.is_the_study(analysis),
-            write=lambda on: change(**_STUDY if on else {"preset": None}),
-            help=wording.HELP["preset"],
-            width="content",
-        )
+        fold = widgets.fold(escape(label), "science", "fold")
+        is_on = wording.is_the_study(analysis)
+        _setting("preset", is_on, switch, st.toggle, wording.STUDY, width="content")
     if fold.open:
         with fold:
             _controls(analysis, change, offered, usual)
@@ -124,51 +104,36 @@ def draw(analysis: Analysis, change: Change, offered: Sequence[str], usual: Sequ
 def _controls(
     analysis: Analysis, change: Change, offered: Sequence[str], usual: Sequence[str]
 ) -> None:
-    def setting(name: str, widget: Callable[..., Any], *args: Any, **more: Any) -> None:
+    def number(name: str, least: int, most: int) -> None:
+        def write(value: int) -> None:
+            change(**{name: _USUAL[name] if value == default else value})
+
         default = comparisons.defaults(analysis.models or usual)[name]
-        widgets.bound(
-            widget,
-            *args,
-            key=f"setting.{name}",
-            value=getattr(analysis, name) or default,
-            write=lambda value: change(**{name: _USUAL[name] if value == default else value}),
-            help=wording.HELP[name],
-            **more,
-        )
+        value = getattr(analysis, name) or default
+        _setting(name, value, write, st.number_input, name.capitalize(), least, most)
 
     def one_of(name: str, label: str, options: Mapping[Any, str]) -> None:
         values = {text: value for value, text in options.items()}
-        widgets.bound(
-            st.selectbox,
-            label,
-            list(values),
-            key=f"setting.{name}",
-            value=options[getattr(comparisons.plain(analysis), name)],
-            write=lambda text: change(**{name: values[text]}),
-            help=wording.HELP[name],
-        )
+        now = options[getattr(comparisons.plain(analysis), name)]
+        _setting(name, now, lambda to: change(**{name: values[to]}), st.selectbox, label, [*values])
 
     def pick(models: list[str]) -> None:
         ordered = [model for model in known if model in models]
         change(models=() if ordered == list(usual) else tuple(ordered))
 
     known = [name for name in core.RUNGS if name in {*offered, *usual, *analysis.models}]
-    widgets.bound(
-        st.multiselect,
-        "Models",
-        known,
-        key="setting.models",
-        value=list(analysis.models or usual),
-        write=pick,
-        format_func=MODEL_NAMES.__getitem__,
-        placeholder="Those that suit each table",
-        help=wording.HELP["models"],
-    )
+    look = {"format_func": MODEL_NAMES.__getitem__, "placeholder": "Those that suit each table"}
+    _setting("models", [*(analysis.models or usual)], pick, st.multiselect, "Models", known, **look)
     with st.grid(3, min_column_width=180):
-        setting("draws", st.number_input, "Draws", 1, settings.current().max_draws)
-        setting("folds", st.number_input, "Folds", 2, 20)
-        setting("seed", st.number_input, "Seed", 0, 2**32 - 1)
+        number("draws", 1, settings.current().max_draws)
+        number("folds", 2, 20)
+        number("seed", 0, 2**32 - 1)
         for name, (label, options) in wording.OPTIONS.items():
             one_of(name, label, options)
     changed = any(getattr(analysis, name) != value for name, value in _USUAL.items())
     st.button("Back to the defaults", on_click=change, kwargs=_USUAL, disabled=not changed)
+
+
+def _setting(name: str, value: Any, write: Change, *widget: Any, **more: Any) -> None:
+    about = wording.HELP[name]
+    widgets.bound(*widget, key=f"setting.{name}", value=value, write=write, help=about, **more)

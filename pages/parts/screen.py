@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
-from functools import partial
 from typing import Any, cast
 
 import streamlit as st
@@ -17,7 +16,7 @@ from ...core.names import short_name
 from ...data import tables
 from ...data.analysis import Analysis
 from ...data.work.queue import Cancelled, log
-from ...views import blocks, cells, charts, export
+from ...views import blocks, cells, charts
 from ...views.blocks import Block, Text
 from ...views.item_text import HEADINGS, Wording
 from ...views.sections import SECTIONS
@@ -120,10 +119,8 @@ class Screen(View):
     def _figures(self, block: blocks.Figures) -> None:
         with st.container(key=f"figures-{next(self._serial)}", horizontal=True):
             for label, figure in block.values.items():
-                meaning = block.explanations.get(label)
-                st.metric(
-                    escape(label), escape(figure), help=meaning and escape(meaning), width="content"
-                )
+                meaning = escape(block.explanations.get(label, "")) or None
+                st.metric(escape(label), escape(figure), help=meaning, width="content")
 
     def _chart(self, block: blocks.Chart) -> None:
         spec, pick = self.remember(_spec, block.wording, block.build, *block.args), block.pick
@@ -148,7 +145,7 @@ class Screen(View):
             )
             key = f"csv-{next(self._serial)}"
             with st.container(key=key, horizontal=True, vertical_alignment="center"):
-                self.download("CSV", lambda: export.to_csv(frame), f"{name}.csv")
+                self.csv("CSV", frame, name)
                 if len(frame) > rows:
                     first = f"The first {rows:,} of {count(len(frame), 'row')}."
                     self.note(f"{first} The CSV has them all.")
@@ -204,12 +201,10 @@ class Screen(View):
 
     def _method(self, block: blocks.Method) -> None:
         """Filled only when open, or their typesetters would load ahead of the first chart."""
-        fold = partial(st.expander, on_change="rerun")
-        if (method := fold("Method", icon=":material/menu_book:", key="method")).open:
-            method.markdown(block.markdown)
-        label = "Repeat this in Python"
-        if block.python and (python := fold(label, icon=":material/code:", key="python")).open:
-            python.code(block.python, wrap_lines=True)
+        if (fold := widgets.fold("Method", "menu_book", "method")).open:
+            fold.markdown(block.markdown)
+        if block.python and (fold := widgets.fold("Repeat this in Python", "code", "python")).open:
+            fold.code(block.python, wrap_lines=True)
 
 
 class _Current:
@@ -282,10 +277,9 @@ def _column(table: blocks.Table, values: Any) -> Any:
     if column.percent:
         return config.NumberColumn(column.heading, format="percent", step=0.01)
     if values.dtype.kind == "f":
-        form = (
-            ".2g" if values.name in cells.P_VALUES else f",.{cells.places(table, column, values)}f"
-        )
-        return config.NumberColumn(column.heading, format=f"%{form}")
+        is_p = values.name in cells.P_VALUES
+        form = f"%,.{cells.places(table, column, values)}f"
+        return config.NumberColumn(column.heading, format="%.2g" if is_p else form)
     if values.dtype.kind in "iu" and values.name not in ("id", "item"):
         return config.NumberColumn(column.heading, format="%,d")
     if values.name in HEADINGS:  # a double click shows the whole

@@ -36,7 +36,7 @@ def draw() -> Findings | None:
     arriving = _FOLD not in st.session_state
     if arriving or _SHUT in st.session_state:  # a fold's state cannot be set once it is drawn
         st.session_state[_FOLD] = not st.session_state.pop(_SHUT, False)
-    with st.expander("Tables and settings", icon=":material/tune:", key=_FOLD, on_change="rerun"):
+    with widgets.fold("Tables and settings", "tune", _FOLD):
         chosen = _choose()
     with st.container():  # always there, so that what follows keeps its place as tables finish
         found = _follow(*chosen) if chosen else None

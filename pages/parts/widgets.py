@@ -66,6 +66,12 @@ def bound(
     return widget(*args, key=own, on_change=changed, **options | start)
 
 
+def fold(label: str, icon: str, key: str) -> Any:
+    """An expander that keeps its state. To Streamlit a new label is a new one, and starts shut."""
+    st.session_state[key] = st.session_state.get(key, False)
+    return st.expander(label, icon=f":material/{icon}:", key=key, on_change="rerun")
+
+
 def picking(key: str, pick: Callable[[Any], View]) -> dict[str, Any]:
     """The arguments with which a click on a chart's point writes options, once."""
     if key not in st.session_state:

@@ -23,7 +23,7 @@ def test_the_answer_and_figures_are_mirts(visit):
 
 def test_the_grid_is_part_of_the_link(visit):
     page = visit("models", table="lsat7_mirt")
-    page.app.number_input(key="models.points").set_value(21)
+    page.app.number_input(key="controls.points").set_value(21)
     page.run()
     assert page.query["points"] == "21" and "points=21" in page.app.code[-1].value
 

@@ -80,10 +80,9 @@ def trend_chart(rows: pd.DataFrame, against: str, picked: str) -> Chart:
     return layered(rule(y=0), bars, dots, height=320, pick="table")
 
 
-def wins_chart(found: core.Across, kind: str) -> Chart:
+def wins_chart(wins: pd.DataFrame) -> Chart:
     """How often each model is the simplest that cannot be told from the best."""
-    rows = found.wins[found.wins["kind"] == kind]
-    rows = rows.assign(name=rows["model"].map(theme.MODEL_NAMES))
+    rows = wins.assign(name=wins["model"].map(theme.MODEL_NAMES))
     whole = alt.Axis(format="d", tickMinStep=1)
     bars = alt.Chart(rows, height=alt.Step(28)).mark_bar(height=16)
     return bars.encode(

@@ -6,7 +6,6 @@ from typing import Any
 from ... import core
 from ...core.errors import listed
 from ...data import linking
-from .. import export
 from ..blocks import Action, Editor, Link
 from ..charts import models as charts
 from ..text import capital
@@ -171,7 +170,7 @@ def _information(view: View, fit: core.Fit, other: core.Fit | None) -> None:
             charts.item_information_chart, information, marked, trait, alt="Item information"
         )
     view.table(information.items, "item_information", COLUMNS, digits=2, reported=0)
-    view.download("The test's curve", lambda: export.to_csv(information.test), "information.csv")
+    view.csv("The test's curve", information.test, "information")
 
 
 def _scores(view: View, fit: core.Fit, _: core.Fit | None) -> None:

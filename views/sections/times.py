@@ -36,7 +36,7 @@ def draw(view: View, _: core.ItemReview) -> None:
     view.chart(charts.item_chart, times.items, alt="Each item's times")
     view.table(times.items, "item_times", wording.COLUMNS, digits=1)
     with view.group("row"):
-        view.download("Score against time", lambda: export.to_csv(curve), "score_by_time.csv")
+        view.csv("Score against time", curve, "score_by_time")
         view.download("Each person", lambda: export.to_csv(times.people), "person_times.csv")
         view.add(Link("compare", "See whether times help to predict responses"))
     view.ledger(core.Ledger(times.ledger.entries[len(r.ledger) :]))

@@ -93,11 +93,8 @@ def headline(findings: Findings, kind: str, chosen: core.Contrasts) -> tuple[str
         yardstick = table["yardstick"][table["imv"].notna()].dropna()
         if len(yardstick):
             versus = f" against {imv(yardstick.median())} for {step(*chosen.yardstick)}"
-    scores, clear, typical = (
-        kind.removesuffix("_traits"),
-        rows[rows["low"] > 0],
-        rows["imv"].median(),
-    )
+    scores = kind.removesuffix("_traits")
+    clear, typical = rows[rows["low"] > 0], rows["imv"].median()
     among = count(len(rows), f"{_NOUNS.get(scores, scores)} table")
     sentence = (
         f"{capital(name(chosen.featured))} predicts {predicting} clearly better than "
@@ -225,11 +222,8 @@ def cautions(outcomes: Mapping[str, Outcome], by_table: bool = False) -> list[st
     """
     compared = {label: o for label, o in outcomes.items() if o.comparison}
     turned = [label for label, o in compared.items() if o.against]
-    stalled = [
-        label
-        for label, o in outcomes.items()
-        if o.comparison and o.comparison.fits["not_converged"].any()
-    ]
+    fits = {label: o.comparison.fits for label, o in outcomes.items() if o.comparison}
+    stalled = [label for label in fits if fits[label]["not_converged"].any()]
     notes = {
         "some items run against the rest, which penalises the sum score and a common slope": turned,
         "some fits did not converge": stalled,

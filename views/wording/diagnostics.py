@@ -120,20 +120,12 @@ def dif_sentence(result: core.Dif) -> str:
             f"({(flagged['ets_class'] == 'C').sum() or 'none'} large)."
         )
         lower = flagged[dif_size(result)] < 0
-        sides = [
-            f"{side} on {listed(items)}"
-            for side, items in [
-                ("lower", flagged["item"][lower]),
-                ("higher", flagged["item"][~lower]),
-            ]
-            if len(items)
-        ]
+        items = {"lower": flagged["item"][lower], "higher": flagged["item"][~lower]}
+        sides = [f"{side} on {listed(own)}" for side, own in items.items() if len(own)]
         sentence += f" At the same level, group {result.focal} scores {', and '.join(sides)}."
     if hinted := ((table["ets_class"] == "A") & (table["unadjusted_class"] != "A")).sum():
-        more = "" if flagged.empty else " more"
-        sentence += (
-            f" Without allowing for {len(table):,} tests, {hinted:,}{more} would be flagged."
-        )
+        more = f"{hinted:,}" if flagged.empty else f"{hinted:,} more"
+        sentence += f" Without allowing for {len(table):,} tests, {more} would be flagged."
     return sentence
 
 

@@ -11,12 +11,22 @@ from .scales import verdict
 from .total import against_the_rest
 
 FEW_PEOPLE = 100
+# Each question, with the page and the tab that show its evidence.
 TOPICS = {
-    "design": ("Did everyone take the same items?", "reliability", {"tab": "scores"}),
-    "keying": ("Are the items keyed alike?", "reliability", {"tab": "key"}),
-    "curves": ("Do all the curves rise?", "items", {"tab": "family"}),
-    "dimensions": ("Is it one scale?", "scales", {}),
-    "errors": ("Do the errors look independent?", "reliability", {"tab": "testlets"}),
+    "design": ("Did everyone take the same items?", "reliability", "scores"),
+    "keying": ("Are the items keyed alike?", "reliability", "key"),
+    "curves": ("Do all the curves rise?", "items", "family"),
+    "dimensions": ("Is it one scale?", "scales", ""),
+    "errors": ("Do the errors look independent?", "reliability", "testlets"),
+}
+_EVIDENCE = {
+    "miskey": ("items", "options"),
+    "flat": ("items", "curve"),
+    "peaked": ("unfolding", "screen"),
+    "may peak": ("unfolding", ""),
+    "unlinked": ("measures", "groups"),
+    "raters": ("measures", "raters"),
+    "different_items": ("models", ""),
 }
 
 
@@ -54,22 +64,11 @@ def sentences(findings: core.Findings) -> dict[str, Finding]:
 
 
 def sentence(check: core.Check) -> Finding:
-    title, page, query = TOPICS[check.topic]
-    match check.result:
-        case "miskey":
-            page, query = "items", {"tab": "options", "item": check.items[0]}
-        case "peaked":
-            page, query = "unfolding", {"tab": "screen"}
-        case "may peak":
-            page, query = "unfolding", {}
-        case "unlinked":
-            page, query = "measures", {"tab": "groups"}
-        case "flat":
-            page, query = "items", {"tab": "curve", "item": check.items[0]}
-        case "raters":
-            page, query = "measures", {"tab": "raters"}
-        case "different_items":
-            page, query = "models", {}
+    title, *usual = TOPICS[check.topic]
+    page, tab = _EVIDENCE.get(check.result, usual)
+    query = {"tab": tab} if tab else {}
+    if check.result in ("miskey", "flat"):
+        query["item"] = check.items[0]
     if check.result == "unknown":
         text = f"Cannot tell. {check.evidence['reason']}"
     else:

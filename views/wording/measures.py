@@ -9,6 +9,8 @@ from .terms import TEST, Terms
 
 MODELS = {"rsm": "Rating scale", "pcm": "Partial credit", "dichotomous": "Dichotomous Rasch"}
 FIT_RANGE = (0.5, 1.5)
+_ERRORS = ("real", "model")
+_TITLES = {"person": "People", "item": "Items", "rater": "Raters"}
 
 EXPLANATIONS = {
     "Separation": "True SD over average error, from Real to Model errors: the levels "
@@ -33,16 +35,9 @@ COLUMNS = {
 SUMMARY_COLUMNS = {
     "n": "Measured",
     "observed_sd": "Observed SD",
-    **{
-        f"{name}_{errors}": None
-        for name in ("rmse", "true_sd", "strata")
-        for errors in ("real", "model")
-    },
-    **{
-        f"{name}_{errors}": f"{errors.capitalize()} {name}"
-        for name in ("separation", "reliability")
-        for errors in ("real", "model")
-    },
+    **{f"{name}_{e}": None for name in ("rmse", "true_sd", "strata") for e in _ERRORS},
+    **{f"separation_{e}": f"{e.capitalize()} separation" for e in _ERRORS},
+    **{f"reliability_{e}": f"{e.capitalize()} reliability" for e in _ERRORS},
 }
 METHOD = r"""
 **Model.** $\log(P_k / P_{k-1})$ = person − item − rater − … − threshold $k$, by joint maximum
@@ -74,18 +69,16 @@ Source: Linacre, *Facets* manual, "(Separation) Reliability and Strata".
 
 
 def plural(facet: str) -> str:
-    known = {"person": "people", "item": "items", "rater": "raters"}
-    return known.get(facet, f"{shorten(facet, 30)} values")
+    return title(facet).lower() if facet in _TITLES else f"{title(facet)} values"
 
 
 def title(facet: str) -> str:
-    known = {"person": "People", "item": "Items", "rater": "Raters"}
-    return known.get(facet, shorten(facet, 30))
+    return _TITLES.get(facet, shorten(facet, 30))
 
 
 def span(row: pd.Series, statistic: str) -> str:
     """A statistic from its Real to its Model value."""
-    return "–".join(dict.fromkeys(number(row[f"{statistic}_{e}"]) for e in ("real", "model")))
+    return "–".join(dict.fromkeys(number(row[f"{statistic}_{e}"]) for e in _ERRORS))
 
 
 def headline(summary: pd.DataFrame, terms: Terms = TEST) -> str:
@@ -97,7 +90,7 @@ def headline(summary: pd.DataFrame, terms: Terms = TEST) -> str:
     tells = f"The {terms.test} tells"
     if row["separation_model"] == 0:
         return f"{tells} no levels apart: people's measures vary no more than their errors."
-    real, model = (int(round(row[f"separation_{errors}"], 2)) for errors in ("real", "model"))
+    real, model = (int(round(row[f"separation_{errors}"], 2)) for errors in _ERRORS)
     if model < 2:
         return f"{tells} apart fewer than 2 levels, too few to sort high from low ({figures})."
     if real < 2:

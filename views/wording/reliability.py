@@ -85,11 +85,8 @@ def figures(result: core.Reliability) -> dict[str, str]:
 
 def reasons(result: core.Reliability) -> list[str]:
     """Why figures other than alpha are missing."""
-    return [
-        why
-        for why in dict.fromkeys(result.undefined.values())
-        if why != result.undefined.get("alpha")
-    ]
+    said = result.undefined.get("alpha")
+    return [why for why in dict.fromkeys(result.undefined.values()) if why != said]
 
 
 def summary(result: core.Reliability) -> pd.DataFrame:
