@@ -26,7 +26,6 @@ QUICK = Control(3e-7, np.float32, fewest_points=24, to_predict=True, per_item=5e
 _COARSE = Control(3e-4, np.float32, fewest_points=21, steps=40, steepest=5.0, per_item=5e-3)
 FEW_NODES, _FINEST = 24, 4001  # of a grid that interpolates
 _FEW_PEOPLE, _FEW_CELLS = 450, 10_000  # with which a step is mostly overhead on any grid
-_ONLY_COARSE = replace(_COARSE, tolerance=1e-5)
 # A grid for prediction: its reach, and its spacing in the narrowest posterior's SDs, as chosen and
 # at most. The trapezoid rule's error for that posterior is 2 exp(-2 pi^2 / spacing^2).
 _PREDICTING_REACH, _SPACING, _WIDEST_SPACING = 4.8, 1.5, 1.75
@@ -165,11 +164,7 @@ def _best_starts(
             grid, design=sample, unseen=unseen, points=size, dtype=_COARSE.dtype, nodes=FEW_NODES
         )
         coarse += [replace(start, quadrature=rough) for start in starts]
-    # Coarse steps are cheap, so an exact fit with one start takes more of them.
-    found = iter(
-        maximise_each(parameters, coarse, _ONLY_COARSE if control is EXACT and alone else _COARSE)
-    )
-    best = []
+    found, best = iter(maximise_each(parameters, coarse, _COARSE)), []
     for grid, starts in zip(grids, rivals, strict=True):
         ends = [next(found) for _ in starts]
         top = max(ends, key=lambda end: end.run.trace[-1])
