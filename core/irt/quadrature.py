@@ -287,7 +287,7 @@ class _Likelihoods:
         for block in self.posteriors(run, design):
             posterior = design.weighted(block.posterior, block.people)
             log_likelihood += block.log_likelihood
-            counts += block.kin @ posterior.T
+            counts = block.kin @ posterior.T + counts
             at_points += posterior @ np.ones(posterior.shape[1], self.dtype)
             if block.chosen is not None:
                 abilities += block.chosen @ (self.line[run, :, 0] @ posterior)

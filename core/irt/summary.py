@@ -1,10 +1,10 @@
 """From an estimate to a Fit: scores, reliability, the item table and the ledger."""
 
-from itertools import compress
+from collections.abc import Iterable
 
 import numpy as np
 
-from ..arrays import Floats, Progress
+from ..arrays import Floats, Mask, Progress
 from ..ledger import Ledger
 from ..responses import Responses
 from .coding import Coding
@@ -76,13 +76,17 @@ def _ledger(coding: Coding, fitted: Estimate, asked_for_priors: bool, persons: i
     steep = (np.abs(slopes) > _STEEP).any(1) & ~fitted.runaway
     alone = fitted.blocks.pattern.sum(1) == 0
     forced = fitted.parameters.weak_priors and not asked_for_priors
+
+    def named(items: Mask) -> Iterable[object]:
+        return r.items[items] if items.any() else ()  # pandas is slow even to select nothing
+
     return (
         r.ledger.add("People without a score", persons - r.n_persons, "No usable response is left.")
         .add(
             "Items in no scale",
             alone.sum(),
             "They stay in the likelihood, as unrelated to every other item.",
-            compress(r.items, alone),
+            named(alone),
         )
         .add(
             "People with a perfect or zero score",
@@ -93,13 +97,13 @@ def _ledger(coding: Coding, fitted: Estimate, asked_for_priors: bool, persons: i
             "Refitted with weak priors",
             forced * max(fitted.runaway.sum(), 1),
             RAN_AWAY,
-            compress(r.items, fitted.runaway),
+            named(fitted.runaway),
         )
         .add(
             "Items with a very steep slope",
             steep.sum(),
             f"A slope beyond {_STEEP:g} is weakly determined, and may mean near-duplicate items.",
-            compress(r.items, steep),
+            named(steep),
         )
         .add("Fits that did not converge", not fitted.converged, "Read the estimates as rough.")
     )
