@@ -235,7 +235,10 @@ class Responses:
         """Consecutive runs of people, with all the items, whose `matrix()` has about `cells`."""
         for people in spans(self.n_persons, max(cells // max(self.n_items, 1), 1)):
             starts = self.starts[people.start : people.stop + 1]
-            yield self._subset(people, slice(starts[0], starts[-1]), starts - starts[0])
+            if len(starts) == len(self.starts):
+                yield self
+            else:
+                yield self._subset(people, slice(starts[0], starts[-1]), starts - starts[0])
 
     def take(
         self, persons: Mask | None = None, items: Mask | None = None, cells: Mask | None = None

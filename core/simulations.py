@@ -192,9 +192,8 @@ def simulate_trial(classes: int = 40, size: int = 20, seed: int = 2) -> pd.DataF
         rows = people.assign(wave=wave).join(answers)[stays]
         waves.append(rows.melt([*people, "wave"], var_name="item", value_name="resp"))
         stays = rng.random(n) < 0.72 + 0.26 * right.mean(axis=1)
-    return pd.concat(waves, ignore_index=True)[
-        ["id", "item", "resp", "wave", "treat", "cluster_id"]
-    ]
+    columns = ["id", "item", "resp", "wave", "treat", "cluster_id"]
+    return pd.concat(waves, ignore_index=True)[columns]
 
 
 def _check_range(**settings: tuple[float, float, float]) -> None:

@@ -9,7 +9,8 @@ from ..errors import DataError, Unsuitable
 from ..ledger import Ledger
 from ..responses import Responses
 from ..significance import ratio
-from .alpha import alpha_of, why_undefined
+from .alpha import alpha_of
+from .factor import complete_moments
 from .moments import pairwise_moments
 
 
@@ -55,28 +56,25 @@ def within_testlets(responses: Responses, column: str) -> Testlets:
     group[alone] = len(names) + np.arange(alone.sum())
     member = np.eye(group.max() + 1)[group]
 
-    first, second = np.triu_indices(len(group), 1)
-    r = moments.correlation[first, second]
-    same = group[first] == group[second]
-    known = np.isfinite(r)
-    if not (same & known).any() or not (~same & known).any():
-        reason = f"{column} must put some items together and some apart."
-        raise Unsuitable(reason if known.all() else why_undefined(moments, "average_r"))
-
-    off_diagonal = np.isfinite(moments.correlation) & ~np.eye(len(group), dtype=bool)
-    sums = member.T @ np.where(off_diagonal, moments.correlation, 0) @ member
-    counts = member.T @ off_diagonal @ member
+    known = np.isfinite(moments.correlation) & ~np.eye(len(group), dtype=bool)
+    sums = member.T @ np.where(known, moments.correlation, 0) @ member
+    counts = member.T @ known @ member
+    inside, outside = np.diag(sums), sums.sum(0) - np.diag(sums)
+    n_inside, n_outside = np.diag(counts), counts.sum(0) - np.diag(counts)
+    if not (n_inside.any() and n_outside.any()):
+        complete_moments(responses)  # unknown correlations may be the reason
+        raise Unsuitable(f"{column} must put some items together and some apart.")
     named = slice(len(names))
     groups = {
         "testlet": names.astype(str),
         "items": member.sum(0).astype(int)[named],
-        "within": ratio(np.diag(sums), np.diag(counts))[named],
-        "between": ratio(sums.sum(0) - np.diag(sums), counts.sum(0) - np.diag(counts))[named],
+        "within": ratio(inside, n_inside)[named],
+        "between": ratio(outside, n_outside)[named],
     }
     return Testlets(
         column=column,
-        within=float(r[same & known].mean()),
-        between=float(r[~same & known].mean()),
+        within=float(inside.sum() / n_inside.sum()),
+        between=float(outside.sum() / n_outside.sum()),
         alpha=alpha_of(moments.covariance),
         alpha_testlets=alpha_of(member.T @ moments.covariance @ member),
         groups=pd.DataFrame(groups),

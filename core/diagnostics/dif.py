@@ -106,22 +106,12 @@ def dif(
             break
 
     theta, untested = fit.abilities, items["item"][items["p"].isna()]
-    ledger = (
-        fit.ledger.add(
-            "People in neither group", (member < 0).sum(), f"{covariate} is blank or other."
-        )
-        .add(
-            "People left out of the matching",
-            (~usable & (member >= 0)).sum(),
-            "They missed an item, so they have no sum score.",
-        )
-        .add(
-            "Items not tested for DIF",
-            len(untested),
-            "No matched people of the two groups differ in their answers.",
-            untested,
-        )
-    )
+    why = f"{covariate} is blank or other."
+    ledger = fit.ledger.add("People in neither group", (member < 0).sum(), why)
+    why = "They missed an item, so they have no sum score."
+    ledger = ledger.add("People left out of the matching", (~usable & (member >= 0)).sum(), why)
+    why = "No matched people of the two groups differ in their answers."
+    ledger = ledger.add("Items not tested for DIF", len(untested), why, untested)
     return Dif(
         fit=fit,
         covariate=covariate,

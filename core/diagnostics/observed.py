@@ -133,10 +133,6 @@ def score_correlation(fit: Fit, other: Fit) -> float:
 
 
 def category_names(fit: Fit, j: int) -> list[str]:
-    labels = fit.labels[j, : fit.design.sizes[j]]
-    names = [label_text(label) for label in labels]
-    return (
-        [f"{names[0]} (key)", *names[1:]]
-        if fit.responses.has_options and fit.traits.reads_options
-        else names
-    )
+    names = [label_text(label) for label in fit.labels[j, : fit.design.sizes[j]]]
+    names[0] += " (key)" * (fit.responses.has_options and fit.traits.reads_options)
+    return names

@@ -72,9 +72,8 @@ def score(
                 f"The options in this table are {listed(option.text, 10)}."
             )
         code[keyed] = -1
-        code[answered] = np.searchsorted(values, [0, 1]).astype(code.dtype)[
-            correct[answered].view(np.int8)
-        ]
+        wrong_and_right = np.searchsorted(values, [0, 1]).astype(code.dtype)
+        code[answered] = wrong_and_right[correct[answered].view(np.int8)]
         ledger = ledger.add(
             "Items scored with the answer key",
             len(choices.key),

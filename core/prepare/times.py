@@ -21,9 +21,8 @@ def read_times(column: pd.Series) -> Floats:
     # "1,250" is a thousand and more only if no other comma is a decimal one.
     is_decimal = (text.str.contains(",") & ~grouped).any()
     parts = text.str.replace(",", "." if is_decimal else "").str.extract(_CLOCK).astype(float)
-    return read_times(pd.Series(np.append(parts.fillna({0: 0, 1: 0}) @ [3600, 60, 1], np.nan)))[
-        codes
-    ]
+    seconds = np.append(parts.fillna({0: 0, 1: 0}) @ [3600, 60, 1], np.nan)
+    return read_times(pd.Series(seconds))[codes]
 
 
 def usable(times: Floats) -> Floats | None:

@@ -15,13 +15,14 @@ Anchors = Mapping[str, Mapping[Any, float] | pd.Series]
 _FURTHEST = 30.0  # logits
 
 
-def anchor_values(design: Design, anchors: Anchors) -> dict[str, np.ndarray]:
-    """Per facet but persons: each element's anchor, or NaN. Absent elements are passed over."""
+def anchor_values(design: Design, anchors: Anchors) -> tuple[dict[str, np.ndarray], list[str]]:
+    """Per facet but persons: each element's anchor, or NaN; and the anchors not in the design."""
     values = {facet: np.full(len(design.labels[facet]), np.nan) for facet in design.elements}
     if set(anchors) - values.keys():
         raise DataError(
             f"Anchors are given by facet, for {listed(values)}, as in {{'item': {{'q1': 0.5}}}}."
         )
+    absent: list[str] = []
     for facet, given in anchors.items():
         try:
             measures = {label_text(name): float(value) for name, value in dict(given).items()}
@@ -29,13 +30,9 @@ def anchor_values(design: Design, anchors: Anchors) -> dict[str, np.ndarray]:
             raise DataError(f"The anchors of {facet} must be names with their measures.") from error
         if far := [name for name, value in measures.items() if abs(value) > _FURTHEST]:
             raise DataError(f"An anchor is in logits, within ±{_FURTHEST:g}: see {listed(far)}.")
-        values[facet] = np.array([measures.get(x, np.nan) for x in as_text(design.labels[facet])])
+        names = as_text(design.labels[facet])
+        values[facet] = np.array([measures.get(name, np.nan) for name in names])
+        absent += [name for name in measures if name not in names]
         if measures and np.isnan(values[facet]).all():
             raise DataError(f"No {facet} in this table is named {listed(measures)}.")
-    return values
-
-
-def absent_anchors(design: Design, anchors: Anchors) -> list[str]:
-    here = {facet: set(as_text(design.labels[facet])) for facet in anchors}
-    named = ((facet, label_text(name)) for facet, given in anchors.items() for name in dict(given))
-    return [name for facet, name in named if name not in here[facet]]
+    return values, absent

@@ -106,9 +106,8 @@ class Design(Layout):
         else:
             design = cls._of_ratings(responses.ratings)
         rubric = responses.ratings is not None and len(design.values) <= MAX_RATED_CATEGORIES
-        if len(design.values) > MAX_CATEGORIES or (
-            len(design.values) > 2 and not rubric and responses.kind == "continuous"
-        ):
+        continuous = len(design.values) > 2 and not rubric and responses.kind == "continuous"
+        if continuous or len(design.values) > MAX_CATEGORIES:
             raise Unsuitable(
                 f"Rasch measures need a few ordered categories, and these responses take "
                 f"{len(design.values):,} different values."

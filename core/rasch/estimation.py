@@ -123,9 +123,8 @@ def calibrate(
 
     steps, locations = problem.split(estimate.parameters)
     centre = problem.centres(steps)
-    locations[: sizes[0]] = (
-        locations[: sizes[0]] * (not partial_credit) + centre[scoring.item_scale]
-    )
+    locations[: sizes[0]] *= not partial_credit
+    locations[: sizes[0]] += centre[scoring.item_scale]
 
     links = Links.of(layout, elements, free)
     numbers = links.groups(places)

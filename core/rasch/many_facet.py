@@ -13,7 +13,7 @@ from ..prepare.ends import scale_ends
 from ..responses import Responses
 from ..significance import critical_z
 from .agreement import rater_agreement
-from .anchors import Anchors, absent_anchors, anchor_values
+from .anchors import Anchors, anchor_values
 from .design import Design, sum_rows
 from .elements import element_table, fit_sums, threshold_table
 from .estimation import EXTREME_ADJUSTMENT, PRIOR_SD, FacetFit, calibrate, place_extremes
@@ -50,7 +50,7 @@ def measures(
     partial_credit = model == "pcm" and not dichotomous
     scale, scale_names = _scales(design, "dichotomous" if dichotomous else model)
     by_item = partial_credit or len(scale_names) > 1
-    held = anchor_values(design, anchors := {} if anchors is None else anchors)
+    held, absent = anchor_values(design, anchors := anchors or {})
     fit = calibrate(design, score_design(design, scale, held), held, partial_credit, progress)
 
     sums = fit_sums(fit)
@@ -64,7 +64,7 @@ def measures(
     facets = {facet: element_table(fit, facet, sums[facet], errors[facet]) for facet in sums}
     for facet, move in moves.items():
         facets[facet] = facets[facet].assign(**_drift(held[facet], move, facets[facet]["real_se"]))
-    agreement, absent = rater_agreement(fit), absent_anchors(design, anchors)
+    agreement = rater_agreement(fit)
     ledger = responses.ledger.add("Anchors not used", len(absent), "Not in this table.", absent)
     ledger = ledger.add(
         "Rating scales",
