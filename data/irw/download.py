@@ -2,12 +2,13 @@
 
 import hashlib
 import logging
-import threading
+import multiprocessing
 import zlib
 from collections.abc import Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import replace
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -81,20 +82,12 @@ def _update(name: str, version: str, progress: Progress, patient: bool) -> tuple
 
 def _describe_promptly(name: str) -> tuple[TableInfo, RemoteTable]:
     """In a thread, since no timeout of requests covers a name look-up or a trickle of bytes."""
-    answer: Future[tuple[TableInfo, RemoteTable]] = Future()
-
-    def ask() -> None:
+    # Unlike an executor's, this pool's thread does not delay the exit.
+    with ThreadPool(1) as pool, http.patience(False):
         try:
-            with http.patience(False):
-                answer.set_result(describe(name))
-        except Exception as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=ask, daemon=True).start()  # a pool's thread would delay the exit
-    try:
-        return answer.result(_ANSWER_WITHIN)
-    except TimeoutError:
-        raise errors.Unavailable("Redivis is slow to answer; `itemlens fetch` waits.") from None
+            return pool.apply_async(copy_context().run, (describe, name)).get(_ANSWER_WITHIN)
+        except multiprocessing.TimeoutError:
+            raise errors.Unavailable("Redivis is slow to answer; `itemlens fetch` waits.") from None
 
 
 @contextmanager
