@@ -13,6 +13,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -36,6 +37,7 @@ _TIMES = f"""* EXCLUDE (typed), try_cast(typed AS DOUBLE) AS rt,
     CASE WHEN rt IS NULL AND typed NOT IN {NO_VALUE} THEN typed END"""
 _ROW_NUMBERS = "_unnamed_var"  # as Redivis names the column that R writes
 _MOST_DESCRIBED = 1024
+_KEPT_CELLS, _KEPT_BYTES = 2_000_000, 5_000_000  # of a table whose rows stay in memory
 
 # Opening a file takes DuckDB some 15 ms, so each is described once, by its path, inode and time.
 _described: dict[tuple[Path, int, int], "TableInfo"] = {}
@@ -193,6 +195,12 @@ def intact(path: Path) -> TableInfo | None:
     return None
 
 
+def forget() -> None:
+    """Let go of the descriptions and rows in memory, as when an upload is deleted."""
+    _described.clear()
+    _kept.cache_clear()
+
+
 def _identity(path: Path) -> tuple[Path, int, int]:
     if len(_described) > _MOST_DESCRIBED:
         _described.clear()
@@ -202,6 +210,20 @@ def _identity(path: Path) -> tuple[Path, int, int]:
 
 def read(path: Path, *, rt: bool = False) -> pd.DataFrame:
     """A stored table as a long frame of Categoricals, a few bytes a row; and its `rt` if asked."""
+    about = info(path)
+    is_small = about.rows * len(about.columns) <= _KEPT_CELLS and path.stat().st_size <= _KEPT_BYTES
+    frame = _kept(rt, *_identity(path)).copy(deep=False) if is_small else _read(path, rt)
+    files.mark_used(path)
+    return frame
+
+
+@lru_cache(maxsize=2)
+def _kept(rt: bool, path: Path, *_identity: int) -> pd.DataFrame:
+    """Each change of choices reads the table again, and opening a small one takes the longest."""
+    return _read(path, rt)
+
+
+def _read(path: Path, rt: bool) -> pd.DataFrame:
     about, frame = info(path), dict[str, Any]()
     with connect(path) as connection:
         for place, name in enumerate(_coded(about)):
@@ -214,7 +236,6 @@ def read(path: Path, *, rt: bool = False) -> pd.DataFrame:
             frame[name] = pd.Categorical.from_codes(codes, ordered.labels, validate=False)
         if rt and "rt" in about.columns:
             frame["rt"] = _read_times(connection)
-    files.mark_used(path)
     return pd.DataFrame(frame, copy=False)
 
 

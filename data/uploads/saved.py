@@ -108,6 +108,7 @@ def _remove(folder: Path) -> None:
     with suppress(FileNotFoundError):
         folder.rename(deleted)
     shutil.rmtree(deleted, ignore_errors=True)
+    store.forget()
 
 
 def check_room(size: int) -> None:

@@ -84,6 +84,16 @@ def test_an_upload_of_format_1_has_the_order_of_its_columns(tmp_path, monkeypatc
     assert store.info(later).item_order == order
 
 
+def test_rows_kept_in_memory_follow_the_file_and_not_their_readers(tmp_path):
+    store.build(path := tmp_path / "t.duckdb", TINY, INFO)
+    changed = store.read(path)
+    changed.loc[0, "resp"] = "0"
+    del changed["id"]
+    assert as_lists(store.read(path)) == as_lists(TINY)
+    store.build(path, TINY[::-1], INFO)
+    assert as_lists(store.read(path)) == as_lists(TINY[::-1])
+
+
 def test_the_description_that_is_read_is_the_one_that_was_built(tmp_path):
     choices = core.Choices(key={"a": ["1", "2"]}, ends=(0, 1), scales="one", items=["a"])
     text = store.ItemText({"a": "Why?"}, {"a": {"1": "Yes"}})
