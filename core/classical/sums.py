@@ -95,12 +95,21 @@ def sum_scores(responses: Responses) -> SumScores:
 def easy_and_hard(responses: Responses) -> EasyAndHard:
     """Score complete cases on the half of the items with the highest means, and on the lowest.
 
-    With an odd number of items the middle one is in neither half.
+    With an odd number of items the middle one is in neither half. Items with different ends are
+    first stretched to the median ones, or a hard essay would pass for an easy item.
     """
     cases = complete_cases(responses)
-    order = np.argsort(-cases.means, kind="stable")
+    low, high = responses.ends.loc[cases.items].to_numpy().T
+    stretch = np.median(high - low) / (high - low)
+    shift = np.median(low) - stretch * low
+    order = np.argsort(-(shift + stretch * cases.means), kind="stable")
     half = len(order) // 2
-    easy, hard = cases.score(order[:half]), cases.score(order[-half:])
+    easy, hard = (
+        sum((shift[row] + stretch[row] * cases.score([row]) for row in rows), np.zeros(cases.n))
+        for rows in (order[:half], order[-half:])
+    )
+    moved = cases.items[(stretch != 1) | (shift != 0)]
+    why = "Their ends differ from the median item's, and the halves must be comparable."
     (easy_level, easy_grid), (hard_level, hard_grid) = (cases.on_grid(s, 50) for s in (easy, hard))
     cells, people = np.unique(easy_level * len(hard_grid) + hard_level, return_counts=True)
     row, column = np.divmod(cells, len(hard_grid))
@@ -114,5 +123,5 @@ def easy_and_hard(responses: Responses) -> EasyAndHard:
         higher_on_easy=float((easy > hard).mean()),
         joint=pd.DataFrame({"easy": easy_grid[row], "hard": hard_grid[column], "people": people}),
         hard_given_easy=given.agg(people="size", hard="mean", se="sem").reset_index(),
-        ledger=cases.ledger,
+        ledger=cases.ledger.add("Items rescaled for the halves", len(moved), why, moved),
     )

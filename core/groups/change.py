@@ -105,6 +105,8 @@ def change(
             if len(r.waves) > 1
             else "Change needs a wave column with two or more waves."
         )
+    if treat:
+        check_constant(r, treat)
     if treat == TREAT and treat not in r.person_covariates:
         treat = None
     r, progress = _by_person(r, treat, weights, cluster), monotone(progress)
@@ -163,12 +165,10 @@ def change(
     )
 
 
-def _by_person(r: Responses, treat: str | None, *others: str | None) -> Responses:
+def _by_person(r: Responses, *covariates: str | None) -> Responses:
     """With each of these covariates at a person's earliest value in all their rows."""
-    if treat:
-        check_constant(r, treat)
     table = r.person_covariates
-    names = [name for name in dict.fromkeys([treat, *others]) if name in table]
+    names = [name for name in dict.fromkeys(covariates) if name in table]
     by_person = table.sort_values("wave", kind="stable").groupby(table["id"], observed=True)
     first = {str(name): by_person[name].transform("first") for name in names}
     return replace(r, person_covariates=table.assign(**first))

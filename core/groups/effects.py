@@ -20,6 +20,7 @@ from ..irt.groups.reported import groups_table, with_interval
 from ..irt.groups.split import Split
 from ..ledger import Ledger
 from ..prepare.columns import label_text
+from ..prepare.covariates import VARIES
 from ..responses import Responses
 from ..significance import holm
 from .item_shifts import FEWEST_ITEMS, SMALLEST_SHIFT, Shifts, outliers, shrunk
@@ -106,7 +107,8 @@ def arms_of(r: Responses, treat: str, control: object, treated: object) -> TwoGr
 
 def check_constant(r: Responses, treat: str) -> None:
     table = r.person_covariates
-    if {"id", treat} <= set(table) and table.groupby(table["id"])[treat].nunique().max() > 1:
+    by_wave = {"id", treat} <= set(table) and table.groupby(table["id"])[treat].nunique().max() > 1
+    if by_wave or any(step.what == VARIES.format(treat) for step in r.ledger):
         raise Unsuitable(
             f"{treat} varies within a person, so there is no treated arm to set against a control "
             "arm. Give each person one value (the arm they were assigned to), or leave it out."

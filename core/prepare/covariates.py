@@ -6,11 +6,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ..arrays import Ints, Mask, spans
+from ..arrays import Ints, Mask, spans, tally
 from .columns import Coded, as_numbers, as_words
 
 ITEM_PREFIXES = ("itemcov_", "item_family", "qmatrix")
 PREFIXES = ("cov_", *ITEM_PREFIXES)
+VARIES = "People with more than one value of {}"
 _PERSONAL = re.compile(
     r"((student|pupil|participant|respondent|recipient|candidate|your) )?"
     r"(((first|last|sur|fore|full|given|family|middle|user|nick) ?)?name"
@@ -35,6 +36,14 @@ def covariates(
         if value is not None and (declared or len(np.unique(value[kept])) > 1):
             found[name] = Coded(value, column.labels).categorical(np.flatnonzero(kept))
     return pd.DataFrame(found, index=owner.labels[kept])
+
+
+def varying_within(person: Coded, column: Coded, rows: Mask) -> int:
+    """How many people have more than one value."""
+    highest = _value_per_owner(person, column, rows, must_agree=False)
+    assert highest is not None
+    differs = rows & (column.codes >= 0) & (column.codes != highest[person.codes])
+    return int(np.count_nonzero(tally(person.codes, len(person.labels), differs)))
 
 
 def spread_over_blanks(person: Coded, column: Coded) -> Coded:

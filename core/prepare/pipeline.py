@@ -13,7 +13,7 @@ from .blanks import fill_absent
 from .choices import Choices
 from .chronology import row_times
 from .columns import Coded, combine, encode, find, label_text, read_blanks
-from .covariates import ITEM_PREFIXES, covariates, names_people
+from .covariates import ITEM_PREFIXES, VARIES, covariates, names_people, varying_within
 from .repeats import Deduplicated, deduplicate, further_facet, keep_one_attempt, repeats_ledger
 from .scoring import Scores, score
 from .selection import EVERY_WAVE, select, stack_waves
@@ -107,6 +107,10 @@ def prepare(frame: pd.DataFrame, choices: Choices, *, wide: bool = False) -> dic
     person = replace(person, labels=person.labels.rename("id"))
     item = replace(item, labels=item.labels.rename("item"))
     of_people = covariates(person, present, columns, keep, ("cov_",))
+    for name in ("treat", "cluster_id"):  # whose loss would change an analysis unseen
+        if name in columns and name not in of_people:
+            varying = varying_within(person, columns[name], keep)
+            ledger = ledger.add(VARIES.format(name), varying, "So that column is not used.")
     if occasion:
         whose = covariates(person, present, occasion, keep, ("id", "wave"))
         wave = whose["wave"].cat.rename_categories(label_text)

@@ -75,6 +75,15 @@ def test_easy_and_hard_halves(math):
     assert printed(halves.hard_given_easy.set_index("easy").hard[[5, 10, 15]], 1) == [2.7, 5.5, 12]
 
 
+def test_a_hard_essay_is_in_the_hard_half(math):
+    wide = math.wide
+    hardest = wide.mean().idxmin()
+    essay = core.easy_and_hard(wide.assign(**{hardest: 10 * wide[hardest]}))
+    assert hardest in essay.hard
+    assert printed([essay.mean_easy, essay.mean_hard]) == [9.61, 5.7]
+    assert essay.ledger.entries[-1].names == (hardest,)
+
+
 def test_andrich_as_recorded():
     items = item_statistics(andrich())
     assert printed(core.reliability(andrich()).alpha) == -0.85

@@ -148,6 +148,11 @@ def renamed(rows):
     [
         (renamed, {}, "No item of wave 1 is also given at wave 2"),
         (lambda rows: rows.assign(treat=rows["treat"] * (rows["wave"] - 1)), {}, "varies within"),
+        (
+            lambda rows: rows.assign(treat=[1 - rows["treat"].iloc[0], *rows["treat"][1:]]),
+            {},
+            "varies",
+        ),
         (lambda rows: rows.assign(treat=1 * (rows["id"] < 4)), {}, "two arms of 10 people"),
         (lambda rows: rows.assign(treat=rows["id"] // 20), {}, "does not name arms"),
         (lambda rows: rows.assign(cluster_id=rows["treat"]), {}, "single cluster_id"),

@@ -146,3 +146,4 @@ def _halves(view: View, _: core.Reliability) -> None:
     view.chart(charts.halves_chart, halves, terms, alt=alt)
     columns = {"easy": capital(f"{terms.easy} half"), "hard": f"Mean on the {terms.hard} half"}
     view.table(halves.hard_given_easy, "hard_given_easy", COLUMNS | columns, digits=1)
+    view.ledger(halves.ledger)
