@@ -47,9 +47,11 @@ def parameter_chart(table: pd.DataFrame, name: str, title: str = "") -> Chart:
         rows = rows.drop_duplicates("item").drop(columns="category", errors="ignore")
     if interval:
         # One vast interval would flatten the rest, so it stops short. The table has its ends.
-        reach = max(np.ptp(rows[name].dropna()), 3 * (rows[interval[1]] - rows[name]).median())
-        ends = rows[interval].clip(rows[name].min() - reach, rows[name].max() + reach)
-        rows = rows.drop(columns=interval).assign(bar_from=ends.iloc[:, 0], bar_to=ends.iloc[:, 1])
+        at, low, high = rows[[name, *interval]].to_numpy(float).T
+        known, widths = at[~np.isnan(at)], (high - at)[~np.isnan(high)]
+        reach = max(np.ptp(known), 3 * np.median(widths) if len(widths) else 0)
+        ends = np.clip([low, high], known.min() - reach, known.max() + reach)
+        rows = rows.drop(columns=interval).assign(bar_from=ends[0], bar_to=ends[1])
     colours = None
     if "key" in rows:
         rows = rows.assign(key=rows["key"].map({True: "Key", False: "Wrong option"}))

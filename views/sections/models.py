@@ -16,6 +16,7 @@ from ..wording import parameters as parameter_wording
 from ..wording import scores as score_wording
 from ..wording.models import COLUMNS
 from . import misfit
+from .shared import standard_errors
 from .total import answer, caution, offer_beside
 
 
@@ -79,8 +80,7 @@ def _allowed(fit: core.Fit) -> list[str]:
 
 
 def _suitable(view: View) -> list[str]:
-    mixed = ["mixed"] * bool(view.remember(core.multiple_choice_items, view.r))
-    return view.remember(core.suitable_models, view.r) + mixed
+    return view.remember(wording.suitable, view.r)
 
 
 def model_choice(view: View, model: str) -> str | dict[Any, str]:
@@ -116,8 +116,7 @@ def _parameters(view: View, fit: core.Fit, _: core.Fit | None) -> None:
         wanted = view.toggle("Standard errors and intervals", "se", quick)
     if wanted:
         with view.attempt(""):
-            errors = view.compute(core.Fit.standard_errors, fit, doing="Computing standard errors")
-            view.warning(*(entry.why for entry in errors.ledger))
+            errors = standard_errors(view, fit)
     parameters = view.remember(parameter_wording.parameter_table, fit, errors, form)
     titles = wording.TITLES | {"difficulty": f"{capital(view.terms.place)} (b)"}
     if "location" in parameters and view.terms.place == "location":

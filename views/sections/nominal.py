@@ -6,12 +6,13 @@ from ... import core
 from ...core.errors import listed
 from ...core.irt.suitability import is_free_text
 from .. import charts
-from ..blocks import Action, Editor, Link, Text
+from ..blocks import Action, Editor, Link
 from ..text import number, percent, shorten
 from ..view import Tab, View
 from ..wording import overview as overview_wording
 from ..wording.models import COLUMNS, theta_sentence, theta_title
 from . import compare, overview
+from .shared import standard_errors
 from .total import suspects
 
 METHOD = r"""
@@ -97,11 +98,8 @@ def _ends(fit: core.Fit) -> str:
 
 
 def _parameters(view: View, fit: core.Fit) -> None:
-    items = fit.items
-    if view.toggle("Standard errors", "se", fit.n_parameters <= 200):
-        errors = view.compute(core.Fit.standard_errors, fit, doing="Computing standard errors")
-        view.add(*(Text("warning", step.why) for step in errors.ledger))
-        items = errors.items
+    wanted = view.toggle("Standard errors", "se", fit.n_parameters <= 200)
+    items = standard_errors(view, fit).items if wanted else fit.items
     view.text("The further apart an item's options lie, the more it says about the dimension.")
     view.chart(charts.models.parameter_chart, fit.items, "slope", alt="Each option's slope")
     view.table(items, "nominal_parameters", {**COLUMNS, "note": None}, digits=2)

@@ -15,7 +15,7 @@ from ..wording import reliability as reliability_wording
 from ..wording import scales as wording
 from ..wording.total import REMEDIES, caveat, title
 from .models import reference
-from .shared import reversal
+from .shared import reversal, standard_errors
 from .total import described, judged, meaning, offer_key, scale_table
 
 Scales = dict[str, list[str]]
@@ -150,8 +150,7 @@ def _model(view: View, scales: Scales) -> None:
         case "loadings":
             view.table(fit.loadings, "model_loadings", None, digits=2)
         case "errors":
-            errors = view.compute(core.Fit.standard_errors, fit, doing="Computing standard errors")
-            view.table(errors.items, "parameters", None, digits=2)
+            view.table(standard_errors(view, fit).items, "parameters", None, digits=2)
         case "scores" if reference(view):
             view.text("Fitted to one wave or group, these factors would centre it at zero.")
             view.add(Link("scores", "See each scale's scores, on the scale of the whole table"))

@@ -17,7 +17,7 @@ from ..theme import model_names
 from ..view import Tab, View
 from ..wording import scores as wording
 from ..wording import total as total_wording
-from ..wording.models import flexible
+from ..wording.models import suitable
 from .models import model_choice, reference
 from .total import caution, judged, offer_key
 
@@ -96,9 +96,7 @@ def _scoring(view: View) -> core.Scoring:
         base = reference(view)
         scales = linking.scales_of(r, judged(view, base).scales)
         settings = ({"scales": scales} if scales else {}) | ({"reference": base} if base else {})
-        if r.ratings is None and (suits := view.remember(core.suitable_models, r)):
-            mixed = ["mixed"] * bool(view.remember(core.multiple_choice_items, r))
-            names = mixed + suits + flexible(suits)
+        if r.ratings is None and (names := view.remember(suitable, r, flexible=True)):
             offered = {"auto": "Suited to the sample"} | model_names(names)
             if (model := view.select("Model", offered, "model", width=200)) != "auto":
                 settings["model"] = model_choice(view, model)

@@ -1,8 +1,9 @@
-"""Buttons and clicks that several sections share."""
+"""Buttons, clicks and steps that several sections share."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ... import core
 from ...core.prepare.columns import label_text
 from ..blocks import Action, Options
 from ..text import shorten
@@ -25,3 +26,9 @@ def rekey(view: View, item: str, option: str, *, primary: bool = True) -> Action
 def open_item(point: Mapping[str, Any], **options: str) -> Options:
     """Show the item whose point is clicked."""
     return {**options, "item": point["item"]} if point else {}
+
+
+def standard_errors(view: View, fit: core.Fit) -> core.StandardErrors:
+    errors = view.compute(core.Fit.standard_errors, fit, doing="Computing standard errors")
+    view.warning(*(step.why for step in errors.ledger))
+    return errors

@@ -15,7 +15,6 @@ COLUMNS: dict[str, str | Column] = {
     "high": "High",
     "bits_se": "SE of bits",
     "meaning": "What it is",
-    "group": "Group",
     "count": Column("Responses in a draw", digits=0),
     "refitted": "Refitted with priors",
     "gain": "Gain over one fewer",

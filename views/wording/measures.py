@@ -34,7 +34,6 @@ COLUMNS = {
 }
 SUMMARY_COLUMNS = {
     "n": "Measured",
-    "observed_sd": "Observed SD",
     **{f"{name}_{e}": None for name in ("rmse", "true_sd", "strata") for e in _ERRORS},
     **{f"separation_{e}": f"{e.capitalize()} separation" for e in _ERRORS},
     **{f"reliability_{e}": f"{e.capitalize()} reliability" for e in _ERRORS},

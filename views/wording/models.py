@@ -74,20 +74,18 @@ EXPLANATIONS = {
 }
 
 
+def suitable(r: core.Responses, *, flexible: bool = False) -> list[str]:
+    """The models that suit, then mixed formats if they do, and any with a flexible θ."""
+    suits = core.suitable_models(r)
+    forms = [name for name, rung in core.RUNGS.items() if rung.flexible and rung.base.name in suits]
+    return suits + [MIXED.name] * bool(suits and core.multiple_choice_items(r)) + forms * flexible
+
+
 def model_choices(r: core.Responses) -> dict[str, str]:
     """Every model's name, those that suit first."""
-    suits = core.suitable_models(r)
-    others = {
-        model: f"{MODEL_NAMES[model]} (not for this table)"
-        for model in core.IRT_MODELS
-        if model not in suits
-    }
-    mixed = [MIXED.name] * bool(suits and core.multiple_choice_items(r))
-    return model_names(suits + mixed + flexible(suits)) | others
-
-
-def flexible(models: list[str]) -> list[str]:
-    return [name for name, rung in core.RUNGS.items() if rung.flexible and rung.base.name in models]
+    suits = model_names(suitable(r, flexible=True))
+    others = [model for model in core.IRT_MODELS if model not in suits]
+    return suits | {model: f"{MODEL_NAMES[model]} (not for this table)" for model in others}
 
 
 def rivals(fit: core.Fit, suits: list[str]) -> list[str]:
