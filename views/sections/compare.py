@@ -65,7 +65,8 @@ def _opening(view: View, result: core.Comparison, done: bool) -> None:
     view.answer(_so_far(result, answer), detail)
     named = core.RUNGS[result.verdict.simplest]
     with view.group(), view.attempt(""), suppress(core.Unsuitable):
-        if result.verdict.settled and named.usable and named.name != "means":
+        advised = result.verdict.settled and (named.several_traits or not against(view))
+        if advised and named.usable and named.name != "means":
             view.add(_where_to_fit(named))
         suspects(view)
         if doubted := view.compute(miskeys, view.r, doing="Checking the key"):
