@@ -30,11 +30,10 @@ def draw(view: View) -> None:
         result, done = compared(view, view.analysis, view.r, "Comparing the models")
     if result is None:
         return
-    several = any(core.RUNGS[name].several_traits for name in result.models)
     tabs = {
         "gains": Tab("Gains", _gains, report=True),
         "ladder": Tab("Every model", _ladder),
-        "factors": Tab("How many factors", _factors, report=several, example="psychtools_bfi"),
+        "factors": Tab("How many factors", _factors, example="psychtools_bfi"),
         "ability": Tab("Who gains", _who_gains),
         "bits": Tab("Bits", _bits),
         "items": Tab("By item", _items),
