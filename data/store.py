@@ -10,10 +10,10 @@ Format 1 had no `rt`, `item_order`, `non_items` or `choices`.
 
 import hashlib
 import json
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -37,10 +37,13 @@ _TIMES = f"""* EXCLUDE (typed), try_cast(typed AS DOUBLE) AS rt,
     CASE WHEN rt IS NULL AND typed NOT IN {NO_VALUE} THEN typed END"""
 _ROW_NUMBERS = "_unnamed_var"  # as Redivis names the column that R writes
 _MOST_DESCRIBED = 1024
-_KEPT_CELLS, _KEPT_BYTES = 2_000_000, 5_000_000  # of a table whose rows stay in memory
+_KEPT_CELLS, _KEPT_BYTES = 2_000_000, 5_000_000  # the most in a small table
 
-# Opening a file takes DuckDB some 15 ms, so each is described once, by its path, inode and time.
-_described: dict[tuple[Path, int, int], "TableInfo"] = {}
+# Opening a file takes DuckDB some 15 ms, which is most of a small table's load. So what it holds
+# is remembered, by its path, inode and time: every description, and the last small tables' rows.
+Identity = tuple[Path, int, int]
+_described: dict[Identity, "TableInfo"] = {}
+_kept: deque[tuple[Identity, pd.DataFrame]] = deque(maxlen=2)
 
 
 @dataclass(frozen=True)
@@ -168,9 +171,11 @@ def build(
         about = pa.table({"record": [json.dumps({"format": FORMAT, **asdict(info)})]})
         connection.from_arrow(about).create("about")
         connection.execute("CHECKPOINT")
+        frames = [_read_rows(connection, info, rt=True)] if _is_small(info, draft) else []
     pa.default_memory_pool().release_unused()
     with suppress(FileNotFoundError):  # it may have been evicted already
-        _described[_identity(path)] = info
+        _described[identity := _identity(path)] = info
+        _kept.extend((identity, frame) for frame in frames)
     return info
 
 
@@ -198,10 +203,10 @@ def intact(path: Path) -> TableInfo | None:
 def forget() -> None:
     """Let go of the descriptions and rows in memory, as when an upload is deleted."""
     _described.clear()
-    _kept.cache_clear()
+    _kept.clear()
 
 
-def _identity(path: Path) -> tuple[Path, int, int]:
+def _identity(path: Path) -> Identity:
     if len(_described) > _MOST_DESCRIBED:
         _described.clear()
     status = path.stat()
@@ -210,32 +215,31 @@ def _identity(path: Path) -> tuple[Path, int, int]:
 
 def read(path: Path, *, rt: bool = False) -> pd.DataFrame:
     """A stored table as a long frame of Categoricals, a few bytes a row; and its `rt` if asked."""
-    about = info(path)
-    is_small = about.rows * len(about.columns) <= _KEPT_CELLS and path.stat().st_size <= _KEPT_BYTES
-    frame = _kept(rt, *_identity(path)).copy(deep=False) if is_small else _read(path, rt)
+    about, identity = info(path), _identity(path)
+    if (frame := dict(_kept.copy()).get(identity)) is None:
+        small = _is_small(about, path)
+        with connect(path) as connection:
+            frame = _read_rows(connection, about, rt or small)
+        if small:
+            _kept.append((identity, frame))
     files.mark_used(path)
-    return frame
+    return frame.drop(columns=[] if rt else ["rt"], errors="ignore")  # a copy, if it is written to
 
 
-@lru_cache(maxsize=2)
-def _kept(rt: bool, path: Path, *_identity: int) -> pd.DataFrame:
-    """Each change of choices reads the table again, and opening a small one takes the longest."""
-    return _read(path, rt)
+def _is_small(about: TableInfo, path: Path) -> bool:
+    return about.rows * len(about.columns) <= _KEPT_CELLS and path.stat().st_size <= _KEPT_BYTES
 
 
-def _read(path: Path, rt: bool) -> pd.DataFrame:
-    about, frame = info(path), dict[str, Any]()
-    with connect(path) as connection:
-        for place, name in enumerate(_coded(about)):
-            # In the order that core wants, so that it need not copy the rows to recode them.
-            text = pd.Series(_read_labels(connection, place), dtype="str")
-            ordered = encode(text)
-            codes = _read_codes(
-                connection, place, about.rows, np.insert(ordered.codes, len(text), -1)
-            )
-            frame[name] = pd.Categorical.from_codes(codes, ordered.labels, validate=False)
-        if rt and "rt" in about.columns:
-            frame["rt"] = _read_times(connection)
+def _read_rows(connection: Connection, about: TableInfo, rt: bool) -> pd.DataFrame:
+    frame: dict[str, Any] = {}
+    for place, name in enumerate(_coded(about)):
+        # In the order that core wants, so that it need not copy the rows to recode them.
+        text = pd.Series(_read_labels(connection, place), dtype="str")
+        ordered = encode(text)
+        codes = _read_codes(connection, place, about.rows, np.insert(ordered.codes, len(text), -1))
+        frame[name] = pd.Categorical.from_codes(codes, ordered.labels, validate=False)
+    if rt and "rt" in about.columns:
+        frame["rt"] = _read_times(connection)
     return pd.DataFrame(frame, copy=False)
 
 

@@ -35,6 +35,7 @@ def test_a_csv_comes_back_as_the_text_it_held(tmp_path_factory, rows):
         patch.setattr(coding, "ROWS_PER_STRETCH", 4)
         store.build(folder / "t.duckdb", folder / "t.csv", INFO)
         coded = store.build(folder / "coded.duckdb", frame.astype("category"), INFO)
+    store.forget()
     assert as_lists(store.read(folder / "t.duckdb")) == as_lists(frame)
     assert coded.digest == store.info(folder / "t.duckdb").digest
 
