@@ -7,7 +7,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 COMMANDS = {
     "serve": "start the dashboard (the default)",
@@ -28,13 +28,20 @@ def command() -> int:
     Nearly all of its objects are the libraries' and live for good, so collecting them often, and
     again at the exit, would take a quarter of a short command's time.
     """
-    gc.set_threshold(20_000)
-    status = main()
+
+    def imported() -> None:
+        gc.freeze()
+        gc.set_threshold(20_000)
+
+    gc.set_threshold(0)
+    status = main(imported=imported)
     gc.freeze()
     return status
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(
+    arguments: Sequence[str] | None = None, imported: Callable[[], None] = lambda: None
+) -> int:
     """Run a command. The status is 0 for success, 1 for a refusal and 2 for bad usage."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows cannot otherwise take a label, nor any stream an undecodable file name.
@@ -43,7 +50,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help")):
         words.insert(0, "serve")
     try:
-        return _run(_parser(words[0]).parse_args(_join_negatives(words)))
+        args = _parser(words[0]).parse_args(_join_negatives(words))
+        imported()
+        return _run(args)
     except KeyboardInterrupt:
         return 130
 
