@@ -47,8 +47,12 @@ def library(release):
         rows.append(side_by_side(name, *jobs, turns))
 
     for model in old.irt.models.FAMILIES:
-        large = simulate(model, 3000, 45, seed=201).sample(frac=0.8, random_state=0)
-        for size, frame in (("3,000 x 45", large), ("300 x 8", simulate(model, 300, 8, seed=202))):
+        frames = {
+            "3,000 x 45": simulate(model, 3000, 45, seed=201).sample(frac=0.8, random_state=0),
+            "900 x 16": simulate(model, 900, 16, seed=204),
+            "300 x 8": simulate(model, 300, 8, seed=202),
+        }
+        for size, frame in frames.items():
             both(f"{model}, {size}", frame, lambda c, r, model=model: c.fit(r, model), 9)
     for name in ONE_TRAIT:
         both(f"Overview, {name}", table(name), lambda c, r: (c.findings(r), c.screen(r)), 9)

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 from dataclasses import fields
+from importlib.util import find_spec
 from urllib.parse import parse_qsl
 
 import pytest
@@ -89,7 +90,7 @@ def test_the_options_functions_and_settings_that_it_names_exist(capsys):
     variables = {settings.variable(setting.name) for setting in fields(settings.Settings)}
     assert set(re.findall(r"ITEMLENS_\w+", EVERYTHING)) == variables
     for module in re.findall(r"python -m ([\w.]+)", EVERYTHING):
-        assert (ROOT / f"{module.replace('.', '/')}.py").exists()
+        assert find_spec(module)
 
 
 def test_the_first_hours_steps_show_the_figures_that_it_gives(folder):
