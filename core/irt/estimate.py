@@ -24,6 +24,7 @@ EXACT = Control(1e-12, per_item=1e-6)
 QUICK = Control(3e-7, np.float32, fewest_points=24, to_predict=True, per_item=5e-4)
 # A coarse grid cannot judge a steep slope, so a coarse fit stops at one.
 _COARSE = Control(3e-4, np.float32, fewest_points=21, steps=40, steepest=5.0, per_item=5e-3)
+_SLOW = replace(_COARSE, tolerance=1e-5)
 FEW_NODES, _FINEST = 24, 4001  # of a grid that interpolates
 _FEW_PEOPLE, _FEW_CELLS = 450, 10_000  # with which a step is mostly overhead on any grid
 # A grid for prediction: its reach, and its spacing in the narrowest posterior's SDs, as chosen and
@@ -164,7 +165,9 @@ def _best_starts(
             grid, design=sample, unseen=unseen, points=size, dtype=_COARSE.dtype, nodes=FEW_NODES
         )
         coarse += [replace(start, quadrature=rough) for start in starts]
-    found, best = iter(maximise_each(parameters, coarse, _COARSE)), []
+    # With guessing the gains fall slowly, so more of the steps are worth taking cheaply.
+    slow = control is EXACT and any(block.model.guessing for block in blocks.blocks)
+    found, best = iter(maximise_each(parameters, coarse, _SLOW if slow else _COARSE)), []
     for grid, starts in zip(grids, rivals, strict=True):
         ends = [next(found) for _ in starts]
         top = max(ends, key=lambda end: end.run.trace[-1])
