@@ -119,7 +119,7 @@ async def two_heavy_visitors(server, table):
 
 async def four_wide_fits(server, table):
     heavy = [f"/models?table={table}&model={m}" for m in ("rasch", "2pl", "3pl", "ideal")]
-    seconds = await beside(server, heavy, "/overview?table=verbagg_lme4&blanks=wrong", 5)
+    seconds = await beside(server, heavy, "/overview?table=verbagg_lme4&blanks=wrong", 1)
     return [("seconds for Overview beside four fits of 20 x 8,000", seconds, 5)]
 
 
