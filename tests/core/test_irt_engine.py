@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -63,6 +64,21 @@ def test_the_e_step_gives_the_naive_likelihood_and_gradient(model, storage, monk
     nudge = 1e-6 * np.random.default_rng(0).normal(size=params.shape) * fitted.parameters.free
     change = (naive(params + nudge) - naive(params - nudge)) / 2
     assert np.vdot(found.gradient_and_information()[0], nudge) == pytest.approx(change, rel=1e-5)
+
+
+@pytest.mark.parametrize("model", IRT_MODELS)
+def test_the_m_step_has_the_information_of_each_categorys_derivatives(model):
+    fitted = fit_of(ragged(model, 60), model, priors="weak", points=21)._estimate
+    [block], params, theta = fitted.blocks.blocks, fitted.params, fitted.theta
+    p = np.exp(fitted.log_probabilities())
+    counts = np.random.default_rng(0).uniform(0, 9, p.shape) * block.present[..., None]
+    by = block.curves.derivatives(params, block.present, theta, p)
+    m_step = partial(block.curves.gradient_and_information, params, block.present, theta, p)
+    np.testing.assert_allclose(m_step(counts)[0], np.einsum("jakq,jkq->ja", by, counts), atol=1e-8)
+    # A nested logit conditions on the number wrong, so the two agree at the expected counts.
+    expected = p * counts.sum(1, keepdims=True)
+    naive = np.einsum("jakq,jbkq,jkq->jab", by, by, expected)
+    np.testing.assert_allclose(m_step(expected)[1], naive, atol=1e-8)
 
 
 @pytest.mark.parametrize("model", ["rsm", "graded", "nested3pl", "ggum"])

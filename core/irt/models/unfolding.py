@@ -65,18 +65,36 @@ class GradedUnfolding(Curves):
         ]
 
     def log_probabilities(self, params: Floats, present: Mask, theta: Floats) -> Floats:
-        reach = self._reach(present) * np.abs(params[:, :1] * theta + params[:, 1:2])[:, None]
-        logits = reach + np.log1p(np.exp(-2 * reach)) + (params[:, 2:] @ self.levels)[..., None]
+        # With reach r_k = r_0 - k: log cosh(r_k z) = log(1 + exp(-2 r_k |z|)) - k |z| + a constant.
+        distance = np.abs(params[:, :1] * theta + params[:, 1:2])[:, None]
+        logits = np.log(1 + np.exp(-2 * self._reach(present) * distance))
+        logits -= np.arange(present.shape[1])[:, None] * distance
+        logits += (params[:, 2:] @ self.levels)[..., None]
         return log_softmax(logits, present)
 
     def derivatives(self, params: Floats, present: Mask, theta: Floats, p: Floats) -> Floats:
-        reach = self._reach(present)
-        by_z = reach * np.tanh(reach * (params[:, :1] * theta + params[:, 1:2])[:, None])
         by = np.empty((*params.shape, *p.shape[1:]))
-        by[:, 1] = by_z - over_categories(by_z * p)
+        by[:, 1] = self._by_z(params, present, theta, p)
         by[:, 0] = by[:, 1] * theta
         by[:, 2:] = self.levels[..., None] - (self.levels @ p)[:, :, None]
         return by
+
+    def gradient_and_information(
+        self, params: Floats, present: Mask, theta: Floats, p: Floats, counts: Floats
+    ) -> tuple[Floats, Floats]:
+        """Step m's derivative is [k >= m] - P(k >= m). The derivative u by z has mean zero, so
+        the information between them is the sum of n p_k u_k over k >= m."""
+        u, n = self._by_z(params, present, theta, p), over_categories(counts)
+        powers, levels = theta[:, None] ** [1, 0, 2], self.levels
+        expected, at_least = n * p, levels @ p
+        totals, weighted = expected.sum(2), expected * u
+        information = np.empty((*params.shape, params.shape[1]))
+        information[:, :2, :2] = ((weighted * u) @ powers).sum(1)[:, [[2, 0], [0, 1]]]
+        information[:, 2:, :2] = levels @ (weighted @ powers[:, :2])
+        information[:, :2, 2:] = information[:, 2:, :2].mT
+        information[:, 2:, 2:] = levels * totals[:, None] @ levels.T - n * at_least @ at_least.mT
+        of_z = ((counts * u) @ powers[:, :2]).sum(1)
+        return np.hstack([of_z, (counts.sum(2) - totals) @ levels.T]), information
 
     def report(self, params: Floats, present: Mask) -> dict[str, Floats]:
         slope, intercept = params[:, :1], params[:, 1:2]
@@ -91,6 +109,11 @@ class GradedUnfolding(Curves):
     def from_report(self, columns: Mapping[str, Floats]) -> Floats:
         slope, steps = columns["slope"][:, 1:2], columns["threshold"][:, 1:]
         return np.column_stack([slope, columns["intercept"][:, 1], slope * steps])
+
+    def _by_z(self, params: Floats, present: Mask, theta: Floats, p: Floats) -> Floats:
+        reach = self._reach(present)
+        of_logits = reach * np.tanh(reach * (params[:, :1] * theta + params[:, 1:2])[:, None])
+        return of_logits - over_categories(of_logits * p)
 
     @staticmethod
     def _reach(present: Mask) -> Floats:
