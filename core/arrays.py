@@ -18,6 +18,10 @@ Progress = Callable[[float], None] | None
 BLOCK = 1 << 21
 SPARSE_BELOW = 0.08  # the density at which sparse products overtake dense ones
 
+# Until a large block has been freed, glibc hands working arrays back to the system, and each EM
+# step pays for their pages again. This one is never touched, so it takes no memory.
+np.empty(BLOCK)
+
 
 def stage(progress: Progress, number: int, stages: int, length: int = 1) -> Progress:
     """The progress of `length` of so many equal stages, from the one numbered (from 0)."""
