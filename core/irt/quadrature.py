@@ -228,12 +228,15 @@ def expected_counts(
     if n_items * (width - kin[-1] - 1) * points * designs[0].n_persons < _WORTH_SAVING:
         kin = np.arange(width)
     likelihoods = _Likelihoods(log_p.reshape(-1, n_items, width, points), kin, grid, dtype)
-    sums = {} if sums is None else sums
-    for run, design in enumerate(designs):
-        if run not in sums:
-            sums[run] = likelihoods.sums(run, design, progress)
-    in_order = (sums[run] for run in range(len(designs)))
-    log_likelihood, counts, at_points, ability_sums = map(np.array, zip(*in_order, strict=True))
+    if len(designs) == 1:  # a lone run has nothing to reuse, so its sums need no copy
+        stacked = likelihoods.sums(0, designs[0], progress)
+    else:
+        sums = {} if sums is None else sums
+        for run, design in enumerate(designs):
+            if run not in sums:
+                sums[run] = likelihoods.sums(run, design, progress)
+        stacked = tuple(zip(*(sums[run] for run in range(len(designs))), strict=True))
+    log_likelihood, counts, at_points, ability_sums = map(np.asarray, stacked)
     counts = counts.reshape(len(designs) * n_items, -1, points)
     if counts.shape[1] < width:
         totals = np.concatenate([design.weighted_totals for design in designs])
