@@ -26,7 +26,7 @@ QUICK = Control(3e-7, np.float32, fewest_points=24, to_predict=True, per_item=5e
 _COARSE = Control(3e-4, np.float32, fewest_points=21, steps=40, steepest=5.0, per_item=5e-3)
 _SLOW = replace(_COARSE, tolerance=1e-5)
 FEW_NODES, _FINEST = 24, 4001  # of a grid that interpolates
-_FEW_PEOPLE, _FEW_CELLS = 450, 10_000  # with which a step is mostly overhead on any grid
+_FEW_PEOPLE, _FEW_CATEGORIES = 450, 110  # with which a step is mostly overhead on any grid
 # A grid for prediction: its reach, and its spacing in the narrowest posterior's SDs, as chosen and
 # at most. The trapezoid rule's error for that posterior is 2 exp(-2 pi^2 / spacing^2).
 _PREDICTING_REACH, _SPACING, _WIDEST_SPACING = 4.8, 1.5, 1.75
@@ -153,7 +153,7 @@ def _best_starts(
     firsts, samples = [starts[0] for starts in rivals], [grid.design.subsample() for grid in grids]
     alone = all(len(starts) == 1 for starts in rivals)
     nearly_as_coarse = control.to_predict and not points and samples[0] is grids[0].design
-    small = samples[0].n_persons < _FEW_PEOPLE and len(samples[0].item) < _FEW_CELLS
+    small = samples[0].n_persons < _FEW_PEOPLE and samples[0].present.size < _FEW_CATEGORIES
     if alone and (nearly_as_coarse or small):
         return firsts
 
