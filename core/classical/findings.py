@@ -108,7 +108,7 @@ def _keying(responses: Responses) -> Outcome:
     if key.reverse:
         evidence = {"before": key.alpha_before, "after": key.alpha_after}
         return "problem", "reversed", key.reverse, evidence | {"undecided": key.undecided}
-    if len(key.undecided) > len(key.items) / 2:
+    if key.unclear:
         raise Unsuitable("Most items relate too weakly to the rest to show which way they point.")
     return "fine", "alike", (), {"undecided": key.undecided, "people": responses.n_persons}
 

@@ -39,6 +39,11 @@ class SuggestedKey:
         """The other side: reversing these instead gives the same scale, upside down."""
         return tuple(self.items["item"].array[self.items["verdict"].array == "keep"])
 
+    @property
+    def unclear(self) -> bool:
+        """Whether most items relate too weakly to the rest to show which way they point."""
+        return not self.reverse and len(self.undecided) > len(self.items) / 2
+
 
 def suggest_key(responses: Responses) -> SuggestedKey:
     """Find the items to reverse, by a rule that ignores the order of the columns.

@@ -54,17 +54,18 @@ def review_items(responses: Responses) -> ItemReview:
     lowers_alpha  dropping it adds 0.01, and would add something at the top of that interval;
                   its item-rest is below the median
     lopsided      95% give one response, and surely 90%
-    falls         a significant violation of monotonicity takes crit above 80
+    falls         a significant violation of monotonicity takes crit above 80, and most items go
+                  with the rest
     """
     varying = varying_items(responses)
     table = _margins(varying)
     flags = pd.DataFrame(False, table.index, FLAGS)
     undefined, alpha, ledger = [], np.nan, varying.ledger
     keyed_rest = pd.Series(np.nan, table.index)
-    rekey = False
+    rekey = unclear = False
     try:
         scale, key = reliability(responses), suggest_key(responses)
-        alpha, rekey = scale.alpha, bool(key.reverse)
+        alpha, rekey, unclear = scale.alpha, bool(key.reverse), key.unclear
         undefined += [scale.undefined["alpha"]] if np.isnan(alpha) else []
         table["item_rest"] = scale.items.item_rest.to_numpy()
         table["alpha_if_dropped"] = scale.if_dropped.alpha.to_numpy()
@@ -86,7 +87,7 @@ def review_items(responses: Responses) -> ItemReview:
         table["intercept"], table["slope"] = fits.intercept, fits.slope
         falling = scalability.items.item[scalability.falls]
         # Until the key is applied, the sum score and alpha say little about the other items.
-        flags["falls"] = table.index.isin(falling) & (not rekey)
+        flags["falls"] = table.index.isin(falling) & (not (rekey or unclear))
     except Unsuitable as reason:
         undefined.append(str(reason))
     with suppress(Unsuitable):

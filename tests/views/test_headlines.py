@@ -231,3 +231,21 @@ def test_zeros_and_ones_are_marks_and_ability_only_where_something_says_it_is_a_
     assert not re.search(of_a_test, said(wide))
     assert {*re.findall(of_a_test, said("lsat7_mirt"))} >= {"marks", "ability", "easy"}
     assert page("scores", wide, blanks="wrong").answer.startswith("The marks")
+
+
+@pytest.mark.parametrize("seed", [77, 1, 2])
+def test_no_page_finds_a_pattern_in_pure_noise(seed):
+    r = load(pd.DataFrame(np.random.default_rng(seed).integers(1, 6, (220, 12))).add_prefix("Q"))
+    said = " ".join(words(page(name, r)) for name in PAGES)
+    assert not re.search("against each other|above all|low responses to|in places", said)
+    assert page("models", r).answer.endswith("may be largely chance.")
+
+
+def test_a_maximum_that_nobody_stated_is_said_to_come_from_the_responses():
+    wide = load("lsat7_mirt").wide
+    exam = wide.assign(essay=2 * wide.sum(axis=1))
+    said = "maximum is taken from the responses"
+    assert said in words(page("scores", exam))
+    stated = page("scores", exam, ends={"essay": (0, 20)})
+    assert "out of 25" in stated.answer and said not in words(stated)
+    assert said not in words(page("scores", wide))

@@ -17,7 +17,7 @@ from ..wording import scores as score_wording
 from ..wording.models import COLUMNS
 from . import misfit
 from .shared import standard_errors
-from .total import answer, caution, offer_beside
+from .total import answer, caution, judged, offer_beside
 
 
 def draw(view: View) -> None:
@@ -70,7 +70,7 @@ def _summary(view: View, fit: core.Fit) -> None:
     overall = view.compute(wording.overall_fit, fit, doing="Testing the fit")
     information = view.compute(core.information_curves, fit, doing="Computing the information")
     slopes = None if fit.traits.reads_options else fit.parameters["slope"]
-    headline = wording.headline(fit, information, overall)
+    headline = wording.headline(fit, information, overall, judged(view))
     answer(view, *headline, praises=True, allows=_allowed(fit), slopes=slopes)
 
 

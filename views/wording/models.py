@@ -140,7 +140,10 @@ def overall_table(result: core.AbsoluteFit) -> pd.DataFrame:
 
 
 def headline(
-    fit: core.Fit, information: core.Information, overall: core.AbsoluteFit | None = None
+    fit: core.Fit,
+    information: core.Information,
+    overall: core.AbsoluteFit | None,
+    total: core.Total,
 ) -> tuple[str, str]:
     opening = (
         f"Under {named(fit.model)} the scores have a marginal reliability of "
@@ -148,6 +151,13 @@ def headline(
     )
     if fit.marginal_reliability < 0.01:
         return f"{opening}: it finds nothing that tells these people apart.", ""
+    rising = fit.traits.free_slopes and not (fit.traits.peaked or total.keyless)
+    if rising and total.key and total.key.unclear:  # free slopes find a factor even in noise
+        return (
+            f"Most items relate too weakly to the rest to show a slope, so {named(fit.model)}'s "
+            f"marginal reliability of {number(fit.marginal_reliability)} may be largely chance.",
+            "",
+        )
     best = information.test.loc[information.test["information"].idxmax()]
     share = information.precise_share
     if overall and overall.verdict == "poor":

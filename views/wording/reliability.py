@@ -58,14 +58,14 @@ def headline(result: core.Reliability, total: core.Total) -> tuple[str, str]:
     basis = f"{count(result.n_items, 'item')} and {count(result.n_persons, 'person')}"
     if keyed := keyed_alpha(result.alpha, total.key):
         return keyed, f"As recorded: {bounds}, from {basis}."
-    meaning = "" if total.problem else f": {_meaning(result.alpha)}"
+    meaning = "" if total.problem else f": {_meaning(result.alpha, result.feldt[1])}"
     if result.alpha > 0 and total.found and total.found.verdict == "testlets":
         meaning = ", which may be too high, since the items come in testlets"
     return f"Alpha is {number(result.alpha)} ({bounds}){meaning}.", f"From {basis}."
 
 
-def _meaning(alpha: float) -> str:
-    if alpha < 0:
+def _meaning(alpha: float, upper_bound: float) -> str:
+    if upper_bound < 0:
         return "on average the items run against each other"
     bands = {
         0.9: "the sum score is precise enough to tell individuals apart",

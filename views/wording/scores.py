@@ -8,6 +8,7 @@ import pandas as pd
 
 from ... import core
 from ...core.errors import listed
+from ...core.prepare.columns import as_text
 from ..blocks import Column
 from ..headings import Headings
 from ..text import agreeing, capital, count, number, percent, shorten
@@ -125,7 +126,15 @@ def headline(scale: core.ScaleModel, marks: core.ScaleMarks, mark: str) -> tuple
         return caveat(total), f"With that caveat: {said} {source(scale)}"
     if turned:
         return unkeyed(f"{mark}s", turned, f"{said} {source(scale)} {high}")
-    return said, f"{high} {source(scale)}".strip()
+    return said, " ".join(filter(None, [high, _maxima(r, marks), source(scale)]))
+
+
+def _maxima(r: core.Responses, marks: core.ScaleMarks) -> str:
+    """Nobody may have had full marks for an essay, and then every percent is too high."""
+    unstated = ~as_text(r.items).isin([*dict(r.choices.ends)])
+    if not (marks.test and (r.ends["high"][unstated] > 1).any()):
+        return ""
+    return "Each item's maximum is taken from the responses: state any that nobody reached."
 
 
 def _marks_sentence(marks: core.ScaleMarks, mark: str, n_items: int) -> str:

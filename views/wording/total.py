@@ -77,14 +77,14 @@ def high_score(r: core.Responses, total: core.Total, slopes: pd.Series | None) -
     signed = {item: -x if label_text(item) in r.reversed else x for item, x in slopes.items()}
     high = nlargest(3, [item for item in signed if signed[item] > 0], signed.__getitem__)
     low = nsmallest(3, [item for item in signed if signed[item] < 0], signed.__getitem__)
-    if not high + low:
+    if not high + low or (low and total.key.unclear):
         return ""
     if not low and r.values.tolist() == [0, 1]:
         return f"{opening} means more items scored 1."
     if not low and r.values[0] == 0 and r.ends["high"].median() == 1:
         return f"{opening} means more points."
     if not low:
-        differ = len(high) > 2 and len({*signed.values()}) > 1
+        differ = len(high) > 2 and len({*signed.values()}) > 1 and not total.key.unclear
         above_all = f", above all to {named(high)}" * differ
         return f"{opening} means high responses{above_all}."
     ends = f"high responses to {named(high)}, and " * bool(high)
